@@ -1,0 +1,73 @@
+package algebra
+
+import "github.com/moteql/moteql/internal/batch"
+
+// Options are the settings in a WITH (…) clause: lower-case names, and for each
+// one value or a list, as text.
+type Options map[string][]string
+
+// Get returns an option's first value, or "" if it is not given.
+func (o Options) Get(name string) string {
+	if len(o[name]) == 0 {
+		return ""
+	}
+	return o[name][0]
+}
+
+// Has reports whether an option is given.
+func (o Options) Has(name string) bool { return len(o[name]) > 0 }
+
+// SourceColumn is a column that is read from a source.
+type SourceColumn struct {
+	Name string
+	Type batch.Type
+	// From is the header name or dotted JSON path, where it is not Name.
+	From string `json:",omitempty"`
+	// Position counts fields from 1, and is 0 where the column is found by name.
+	Position int `json:",omitempty"`
+	// Why names the cell that made an inferred column TEXT although others in it
+	// are numbers or timestamps, and the option that would pass over that cell.
+	Why string `json:",omitempty"`
+}
+
+// Source says where the rows of a stream or table come from.
+type Source struct {
+	Name    string
+	Columns []SourceColumn
+	// Inferred columns are provisional: a later row may contradict their types.
+	Inferred bool
+	// Options has no "path" for rows that the engine holds itself. A path is absolute, or "-".
+	Options Options
+	// Zone is the time zone that the source was defined under.
+	Zone string
+}
+
+// Schema returns the columns' names and types.
+func (s *Source) Schema() batch.Schema {
+	out := make(batch.Schema, len(s.Columns))
+	for i, c := range s.Columns {
+		out[i] = batch.Field{Name: c.Name, Type: c.Type}
+	}
+	return out
+}
+
+// OnError is what to do with a cell or row that cannot be read.
+type OnError uint8
+
+// The values of the on_error option.
+const (
+	FailOnError OnError = iota
+	SkipOnError
+	NullOnError
+)
+
+// OnError returns the source's on_error option.
+func (s *Source) OnError() OnError {
+	switch s.Options.Get("on_error") {
+	case "skip":
+		return SkipOnError
+	case "null":
+		return NullOnError
+	}
+	return FailOnError
+}

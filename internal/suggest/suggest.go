@@ -1,0 +1,45 @@
+// Package suggest finds the name that a user probably meant.
+package suggest
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the candidate closest to name, ignoring letter case, or ""
+// if none is close enough to be a slip of the hand.
+func Nearest(name string, candidates []string) string {
+	name = strings.ToLower(name)
+	best, least := "", max(2, len(name)/3)+1
+	for _, candidate := range candidates {
+		lower := strings.ToLower(candidate)
+		if len(name) > 2*len(lower)+8 {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(name, lower)
+		if min(len(name), len(lower)) >= 3 && (strings.HasPrefix(lower, name) || strings.HasPrefix(name, lower)) {
+			distance = min(distance, 2)
+		}
+		if distance < least && distance < max(len(name), len(lower)) {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// Hint returns "did you mean x?", or else a short list of the candidates, or
+// "" if there are none.
+func Hint(name string, candidates []string) string {
+	const listed = 12
+	if nearest := Nearest(name, candidates); nearest != "" {
+		return "did you mean " + nearest + "?"
+	}
+	switch {
+	case len(candidates) == 0:
+		return ""
+	case len(candidates) > listed:
+		return "choose from " + strings.Join(candidates[:listed], ", ") + ", …"
+	}
+	return "choose from " + strings.Join(candidates, ", ")
+}
