@@ -1,0 +1,142 @@
+package moteql
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"log/slog"
+)
+
+func init() { sql.Register("moteql", sqlDriver{}) }
+
+type sqlDriver struct{}
+
+// OpenConnector opens one DB for all connections of a sql.DB.
+func (sqlDriver) OpenConnector(dir string) (driver.Connector, error) {
+	db, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return connector{db: db, owner: true}, nil
+}
+
+// Open is for wrappers that know no connectors. Its connection has a DB to itself.
+func (sqlDriver) Open(dir string) (driver.Conn, error) {
+	db, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{connector{db: db, owner: true}}, nil
+}
+
+// Connector lets database/sql reach this DB, with its rows, functions and
+// settings: sql.OpenDB(db.Connector()). Closing that sql.DB leaves db open.
+func (db *DB) Connector() driver.Connector { return connector{db: db} }
+
+// connector's connections all use the DB's own session, so that a SET holds
+// whichever of them the pool picks next.
+type connector struct {
+	db    *DB
+	owner bool
+}
+
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	return &conn{connector{db: c.db}}, nil
+}
+
+func (connector) Driver() driver.Driver { return sqlDriver{} }
+
+func (c connector) Close() error {
+	if !c.owner {
+		return nil
+	}
+	return c.db.Close()
+}
+
+type conn struct{ connector }
+
+func (c *conn) Ping(ctx context.Context) error {
+	return c.db.use(ctx, func(context.Context) error { return nil })
+}
+
+func (c *conn) Begin() (driver.Tx, error) {
+	return nil, errors.New("MoteQL has no transactions: each statement takes effect on its own")
+}
+
+func (c *conn) BeginTx(context.Context, driver.TxOptions) (driver.Tx, error) { return c.Begin() }
+
+// CheckNamedValue leaves values as they are: the default would turn a duration into an integer.
+func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
+	if arg.Name != "" {
+		return fmt.Errorf("the argument %s has a name, but parameters are ? or $1", arg.Name)
+	}
+	return nil
+}
+
+func (c *conn) Prepare(text string) (driver.Stmt, error) {
+	statements, err := parseScript(text)
+	if err != nil {
+		return nil, err
+	}
+	return &prepared{c.db.session, statements}, nil
+}
+
+// prepared is planned anew at each run, so it follows changes to streams and settings.
+type prepared struct {
+	session    *Session
+	statements script
+}
+
+func (p *prepared) NumInput() int { return p.statements.parameters() }
+
+func (p *prepared) Close() error { return nil }
+
+func (p *prepared) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	result, err := p.session.exec(logWarnings(ctx), p.statements, unnamed(args))
+	if err != nil {
+		return nil, err
+	}
+	return driver.RowsAffected(result.RowsAffected), nil
+}
+
+func (p *prepared) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	rows, err := p.session.query(logWarnings(ctx), p.statements, unnamed(args))
+	if err != nil {
+		return nil, err
+	}
+	return &cursor{rows: rows}, nil
+}
+
+func (p *prepared) Exec(args []driver.Value) (driver.Result, error) {
+	return p.ExecContext(context.Background(), numbered(args))
+}
+
+func (p *prepared) Query(args []driver.Value) (driver.Rows, error) {
+	return p.QueryContext(context.Background(), numbered(args))
+}
+
+func numbered(args []driver.Value) []driver.NamedValue {
+	out := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		out[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+	}
+	return out
+}
+
+func unnamed(args []driver.NamedValue) []any {
+	out := make([]any, len(args))
+	for i, arg := range args {
+		out[i] = arg.Value
+	}
+	return out
+}
+
+// logWarnings keeps rows from going missing unnoticed, as database/sql has no place for warnings.
+func logWarnings(ctx context.Context) context.Context {
+	if warningHandler(ctx) != nil {
+		return ctx
+	}
+	return WithWarnings(ctx, func(warning string) { slog.WarnContext(ctx, "moteql: "+warning) })
+}
