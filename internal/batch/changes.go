@@ -7,8 +7,9 @@ package batch
 // repeating its rows. So a window stores no rows, a filter or projection sees
 // each row once, and an aggregate keeps one partial state for each pane and group.
 //
-// Panes are small non-negative numbers. A pane gets no more rows once a firing
-// has seen it, and its number is not used again in the batch that deletes it.
+// Panes are small non-negative numbers. A pane that will be deleted gets no more
+// rows once a firing has seen it, and its number is not used again in the batch
+// that deletes it.
 // A deletion may name a pane whose rows were all filtered out on the way.
 type Changes struct {
 	Panes []int32 // of each row
@@ -17,6 +18,9 @@ type Changes struct {
 	Scopes  []int32
 	Deletes []int32
 	Firings []Firing
+	// Next has the times of the firing that the rows after the last one belong
+	// to. Windows that slide, tumble or hold sessions cannot know them.
+	Next Firing
 }
 
 // Firing is a moment at which the relation is looked at. The rows since the
@@ -48,6 +52,7 @@ func (c *Changes) Select(src *Changes, sel []int32) {
 		c.Scopes = Gather(c.Scopes, src.Scopes, sel)
 	}
 	c.Deletes = append(c.Deletes, src.Deletes...)
+	c.Next = src.Next
 	kept := 0
 	for _, f := range src.Firings {
 		for kept < len(sel) && sel[kept] < f.Rows {

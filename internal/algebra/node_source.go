@@ -1,0 +1,67 @@
+package algebra
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
+)
+
+// Scan reads a source in input order and computes its computed columns.
+type Scan struct {
+	Source *Source
+	// Columns defines every column of the stream over the source's columns.
+	Columns []Named
+	Keep    []int // the Columns to put out
+	Time    int   // the column that is the event time, or -1
+	// With an Interval, row i has the event time Start + i × Interval.
+	Start, Interval int64
+}
+
+func (s *Scan) derive([]*Node) (batch.Schema, Traits) {
+	schema, traits := batch.Schema{}, Traits{Timed: s.Time >= 0, Ordered: s.Interval > 0}
+	for i, c := range s.Keep {
+		schema = append(schema, batch.Field{Name: s.Columns[c].Name, Type: s.Columns[c].Expr.Type})
+		if c == s.Time {
+			traits.Rising = []int{i}
+		}
+	}
+	return schema, traits
+}
+
+func (s *Scan) describe(n *Node) (string, string) {
+	return "Scan", fmt.Sprintf("%s (%s)", s.Source.Name, strings.Join(n.Schema.Names(), ", "))
+}
+
+// Values is a table of constant expressions.
+type Values struct {
+	Schema batch.Schema
+	Rows   [][]*Expr
+}
+
+func (v *Values) derive([]*Node) (batch.Schema, Traits) { return v.Schema, Traits{} }
+
+func (v *Values) describe(*Node) (string, string) {
+	return "Values", fmt.Sprintf("%d × %d", len(v.Rows), len(v.Schema))
+}
+
+// Reorder puts a stream's rows in event-time order in constant memory, and
+// turns away those older than the newest so far minus Lateness.
+type Reorder struct {
+	Stream   string
+	Lateness int64
+	LateInto string
+}
+
+func (r *Reorder) derive(in []*Node) (batch.Schema, Traits) {
+	traits := in[0].Traits
+	traits.Ordered = true
+	return in[0].Schema, traits
+}
+
+func (r *Reorder) describe(*Node) (string, string) {
+	return "Reorder", "lateness " + formatDuration(r.Lateness) + clause("late into", r.LateInto)
+}
+
+func formatDuration(ns int64) string { return string(literal.AppendDuration(nil, ns)) }
