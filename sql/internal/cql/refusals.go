@@ -1,0 +1,107 @@
+package cql
+
+import "strings"
+
+// refusal is a form that users may know from elsewhere, and what to write instead.
+type refusal struct {
+	keys string // the keywords or symbols that begin it
+	hint string
+}
+
+const (
+	useSubquery = "use WHERE EXISTS (…), or WHERE NOT EXISTS (…)"
+	useDerived  = "define a derived stream with CREATE STREAM name AS SELECT …"
+	useInsert   = "rows can only be added; " + useDerived
+	useCopy     = "run a query with SELECT, or write its rows with COPY (…) TO 'file'"
+	useLike     = "use LIKE or ILIKE"
+	useDiv      = "take bits out of an INT with DIV and %"
+	useColumns  = "list the columns"
+)
+
+// foreignClauses are looked for wherever parsing stops.
+var foreignClauses = []refusal{
+	{"ASOF", "an as-of join is written a [NOW] JOIN b [PARTITION BY k ROWS 1] ON a.k = b.k"},
+	{"FULL", "use a LEFT JOIN, then UNION ALL with the rows of the other side that have no partner"},
+	{"SEMI", useSubquery},
+	{"ANTI", useSubquery},
+	{"EXCEPT", "use SELECT DISTINCT … WHERE NOT EXISTS (…)"},
+	{"INTERSECT", "use SELECT DISTINCT … WHERE EXISTS (…)"},
+	{"POSITIONAL", "join on row_number() OVER (…)"},
+	{"TABLESAMPLE", ""},
+	{"USING SAMPLE", ""},
+	{"FETCH", "use LIMIT n"},
+	{"WITH ROLLUP", "use UNION ALL of one query for each grouping"},
+	{"WITH ORDINALITY", ""},
+	{"WITHIN GROUP", "use quantile(x, q) or median(x)"},
+	{"AT TIME ZONE", "use SET timezone = '…'"},
+	{"COLLATE", "compare lower(x) to ignore case"},
+	{"ESCAPE", ""},
+	{"SIMILAR TO", useLike},
+	{"REGEXP", useLike},
+	{"GLOB", useLike},
+	{"EXCLUDE", ""},
+	{"ON CONFLICT", ""},
+	{"RETURNING", ""},
+	{"&&", "use AND"},
+	{"!", "use NOT"},
+	{"&", useDiv},
+	{"|", useDiv},
+	{"<<", useDiv},
+	{">>", useDiv},
+	{"~", ""},
+}
+
+var foreignStatements = []refusal{
+	{"UPDATE", useInsert},
+	{"DELETE", useInsert},
+	{"MERGE", useInsert},
+	{"TRUNCATE", "use DROP, then CREATE"},
+	{"ALTER", "use CREATE OR REPLACE"},
+	{"BEGIN", "each statement takes effect by itself"},
+	{"COMMIT", "each statement takes effect by itself"},
+	{"ROLLBACK", "each statement takes effect by itself"},
+	{"FROM", "begin with SELECT * FROM"},
+	{"SUBSCRIBE", useCopy},
+	{"CREATE SINK", useCopy},
+	{"CREATE QUERY", useDerived},
+	{"CREATE OR REPLACE SINK", useCopy},
+	{"CREATE OR REPLACE QUERY", useDerived},
+	{"CREATE MATERIALIZED", useDerived},
+	{"CREATE INDEX", ""},
+	{"DROP SINK", ""},
+	{"DROP QUERY", ""},
+	{"START QUERY", ""},
+	{"STOP QUERY", ""},
+	{"REFRESH QUERY", ""},
+	{"SHOW QUERIES", ""},
+}
+
+var foreignColumnClauses = []refusal{
+	{"FROM ARRIVAL", "take the time from a column, or use the options start and interval"},
+	{"FROM TOPIC", ""},
+	{"NOT NULL", ""},
+	{"PRIMARY KEY", "the options unique and unique_within drop repeats"},
+	{"UNIQUE", "the options unique and unique_within drop repeats"},
+	{"DEFAULT", "add a computed column, AS (coalesce(x, …))"},
+}
+
+var foreignStarClauses = []refusal{{"EXCLUDE", useColumns}, {"REPLACE", useColumns}, {"RENAME", useColumns}}
+
+// refuse fails if one of the forms begins at the i-th token.
+func (p *parser) refuse(i int, forms []refusal) bool {
+	first := p.token(i).Key
+	for _, form := range forms {
+		if first == "" || !strings.HasPrefix(form.keys, first) {
+			continue
+		}
+		if keys := strings.Fields(form.keys); p.hasAt(i, keys...) {
+			p.fail(p.span(tokenRange{i, i + len(keys) - 1}), "%s is not supported", form.keys).WithHint(form.hint)
+			return true
+		}
+	}
+	return false
+}
+
+func (p *parser) refuseVariable() {
+	p.failAt(p.pos, "variables such as %s are not supported", p.describe(p.pos)).WithHint("write the value, or pass it as a parameter: ? or $1")
+}

@@ -1,0 +1,137 @@
+package cql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/sql/internal/syntax"
+	"github.com/moteql/moteql/sql/internal/token"
+)
+
+var (
+	queryHeads     = []string{"SELECT", "WITH", "VALUES", "ISTREAM", "DSTREAM", "RSTREAM"}
+	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN"})
+	kinds          = []string{"STREAM", "TABLE", "VIEW"}
+)
+
+const aStreamName = "the name of a stream or table"
+
+func (p *parser) statement() syntax.Statement {
+	switch {
+	case p.refuse(p.pos, foreignStatements):
+		return nil
+	case p.atAny(queryHeads...) || p.at("(") && p.queryAt(p.pos):
+		return p.query()
+	case p.accept("CREATE"):
+		return p.create()
+	case p.accept("DROP"):
+		return &syntax.Drop{Kind: p.oneOf(kinds...), IfExists: p.acceptClause("IF", "EXISTS"), Name: p.streamName(aStreamName)}
+	case p.acceptClause("INSERT", "INTO"):
+		return p.insert()
+	case p.accept("COPY"):
+		return p.copyTo()
+	case p.accept("SET"):
+		return p.set()
+	case p.accept("SHOW"):
+		return p.show()
+	case p.accept("DESCRIBE") || p.accept("DESC"):
+		p.skipKind()
+		return &syntax.Describe{Query: p.subject()}
+	case p.accept("EXPLAIN"):
+		return &syntax.Explain{Analyze: p.accept("ANALYZE"), Query: p.subject()}
+	}
+	p.unknownStatement()
+	return nil
+}
+
+func (p *parser) unknownStatement() {
+	colon := slices.IndexFunc(p.tokens, func(t token.Token) bool { return t.Key == ":" })
+	switch {
+	case p.atAny("QUERY", "EXEC", "KILL", "STATUS", "PRINT", "VISUALIZE", "LOAD"):
+		p.failAt(p.pos, "pipeline commands such as %s are not supported", p.describe(p.pos)).WithHint(useDerived)
+	case colon >= 0:
+		p.failAt(colon, "a statement with a colon is AQL, which is not supported").WithHint(useDerived)
+	case p.at("("):
+		p.query()
+	default:
+		if err := p.expected("a statement", statementHeads...); err.Hint == "" {
+			err.Hint = "begin with one of " + strings.Join(statementHeads, ", ")
+		}
+	}
+}
+
+// skipKind passes over the STREAM in DESCRIBE STREAM name.
+func (p *parser) skipKind() {
+	if next := p.token(p.pos + 1).Kind; p.atAny(kinds...) && (next == token.Word || next == token.Quoted) {
+		p.skip(1)
+	}
+}
+
+// subject reads a query, or a stream or file as the query of all its columns.
+func (p *parser) subject() *syntax.Query {
+	after := p.token(p.pos + 1)
+	alone := after.Kind == token.End || after.Key == ";" || after.Key == "." || after.Key == "TO"
+	if p.peek().Kind != token.String && (!p.atName() || !alone) {
+		return p.query()
+	}
+	from := p.namedSource()
+	all := &syntax.Expr{Kind: syntax.Star, Span: from.Span}
+	return &syntax.Query{Span: from.Span, Select: &syntax.Select{Span: from.Span, Items: []syntax.Item{{Expr: all}}, From: from}}
+}
+
+func (p *parser) insert() *syntax.Insert {
+	insert := &syntax.Insert{Name: p.streamName(aStreamName)}
+	if p.at("(") && !p.queryAt(p.pos) {
+		insert.Columns = p.columnNames()
+	}
+	insert.Query = p.query()
+	return insert
+}
+
+func (p *parser) copyTo() *syntax.Copy {
+	if p.atName() && p.hasAt(p.pos+1, "FROM") {
+		p.failAt(p.pos+1, "COPY … FROM is not supported").WithHint("use INSERT INTO name SELECT * FROM 'file'")
+	}
+	if !p.at("(") && !p.atName() && p.peek().Kind != token.String {
+		p.expected("a query in parentheses or " + aStreamName).WithHint("write COPY (SELECT …) TO 'file'")
+	}
+	c := &syntax.Copy{Query: p.subject()}
+	p.expect("TO")
+	c.Path = p.path()
+	if p.accept("WITH") || p.at("(") {
+		c.Options = p.options()
+	}
+	return c
+}
+
+func (p *parser) path() syntax.Name {
+	switch {
+	case p.peek().Kind != token.String:
+		p.expected("a file name in single quotes")
+	case p.peek().Value(p.text) == "":
+		p.failAt(p.pos, "the file name is empty")
+	}
+	return p.take()
+}
+
+func (p *parser) set() *syntax.Set {
+	if p.peek().Kind == token.Variable {
+		p.refuseVariable()
+	}
+	if first := p.pos; p.accept("TIME", "ZONE") {
+		return &syntax.Set{Name: syntax.Name{Text: "timezone", Span: p.span(p.since(first))}, Value: p.optionValue()}
+	}
+	name := p.label("the name of a setting")
+	name.Text = strings.ToLower(name.Text)
+	p.oneOf("=", "TO")
+	return &syntax.Set{Name: name, Value: p.optionValue()}
+}
+
+func (p *parser) show() *syntax.Show {
+	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "CREATE")}
+	if show.What == "create" {
+		p.skipKind()
+		show.Name = p.streamName(aStreamName)
+	}
+	return show
+}
