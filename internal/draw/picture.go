@@ -124,7 +124,7 @@ func (c *Chart) paintPanels(s sheet, area vg.Rectangle) {
 	margin := vg.Length(border)
 	for i, p := range c.panels {
 		scales[i] = p.extent.padded(0.05)
-		ticks[i] = scales[i].ticks(int((tile - caption) / 55))
+		ticks[i] = scales[i].ticks(int((tile - caption) / 42))
 		for _, t := range ticks[i] {
 			margin = max(margin, faint(t.label, area.Size().X).width()+8)
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // idNames are what people call a column of integers that tells devices apart.
-var idNames = []string{"id", "mote", "node", "sensor", "device", "station", "channel"}
+var idNames = []string{"mote", "node", "sensor", "device", "station", "channel"}
 
 func namedAsID(name string) bool {
 	name = strings.ToLower(name)

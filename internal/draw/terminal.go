@@ -70,7 +70,10 @@ func (a timeAxis) text(columns int) []string {
 	var labels, dates string
 	centre := func(line, label string, at int) string {
 		start := max(min(at-len(label)/2, columns+1-len(label)), 0)
-		if label == "" || line != "" && start <= len(line) {
+		if line != "" {
+			start = max(start, len(line)+1)
+		}
+		if label == "" || start+len(label) > columns+1 && line != "" {
 			return line
 		}
 		return glyph.PadRight(line, start) + label

@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"iter"
 	"math"
 	"time"
 )
@@ -52,11 +53,15 @@ func (a timeAxis) ticks(characters int) []tick {
 	first, last := time.Unix(0, a.from).In(a.zone), time.Unix(0, a.to)
 	layout, dateLayout := layouts(step)
 	var ticks []tick
-	date := ""
-	for t := floor(first, step); !t.After(last) && a.from < a.to; t = next(t, step) {
-		if t.Before(first) {
+	date, passed := "", first.Add(-1)
+	for t := range roundTimes(first, step) {
+		if t.After(last) || a.from == a.to {
+			break
+		}
+		if !t.After(passed) {
 			continue
 		}
+		passed = t
 		mark := tick{at: a.fraction(t.UnixNano()), label: t.Format(layout)}
 		if now := t.Format(dateLayout); now != date {
 			mark.under, date = now, now
@@ -104,41 +109,40 @@ func layouts(step time.Duration) (label, under string) {
 	return "2006", ""
 }
 
-// floor returns a round local time that is not after t. Weeks begin on Monday.
-func floor(t time.Time, step time.Duration) time.Time {
-	y, m, d := t.Date()
-	switch {
-	case step >= year:
-		y, m, d = y-y%int(step/year), time.January, 1
-	case step >= month:
-		m, d = m-(m-1)%time.Month(step/month), 1
-	case step >= week:
-		d -= (int(t.Weekday()) + 6) % 7
-	case step <= time.Hour:
-		_, east := t.Zone()
-		offset := time.Duration(east) * time.Second
-		return t.Add(offset).Truncate(step).Add(-offset)
-	}
-	return time.Date(y, m, d, 0, 0, 0, 0, t.Location())
-}
-
-// next keeps to round local times across a change of daylight saving.
-func next(t time.Time, step time.Duration) time.Time {
-	if step <= time.Hour {
-		return t.Add(step)
-	}
-	// A round time that the clocks skipped may have come out an hour early.
-	y, m, d := t.Add(time.Hour).Date()
-	switch {
-	case step >= month:
-		return time.Date(y, m+time.Month(step/month), 1, 0, 0, 0, 0, t.Location())
-	case step >= day:
-		return time.Date(y, m, d+int(step/day), 0, 0, 0, 0, t.Location())
-	}
-	hours := int(step / time.Hour)
-	for hour := 0; ; hour += hours {
-		if round := time.Date(y, m, d, hour, 0, 0, 0, t.Location()); round.After(t) {
-			return round
+// roundTimes yields multiples of step on the local clock, from one that is not
+// after t. Steps of up to an hour keep their length when the clocks change.
+func roundTimes(t time.Time, step time.Duration) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		// Truncate counts from the year 1, which began on a Monday.
+		wall := wallClock(t).Truncate(step)
+		if step <= time.Hour {
+			for round := t.Add(wall.Sub(wallClock(t))); yield(round); {
+				round = round.Add(step)
+			}
+			return
+		}
+		months := int(step / month)
+		if months > 0 {
+			index := 12*t.Year() + int(t.Month()) - 1
+			wall = time.Date(0, time.Month(index-index%months+1), 1, 0, 0, 0, 0, time.UTC)
+		}
+		for {
+			round := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), 0, 0, 0, t.Location())
+			// A time that the clocks skipped stands for the first one after the gap.
+			if !yield(round.Add(max(wall.Sub(wallClock(round)), 0))) {
+				return
+			}
+			if months > 0 {
+				wall = wall.AddDate(0, months, 0)
+			} else {
+				wall = wall.Add(step)
+			}
 		}
 	}
+}
+
+// wallClock returns the instant at which UTC reads as t does in its own zone.
+func wallClock(t time.Time) time.Time {
+	_, east := t.Zone()
+	return t.UTC().Add(time.Duration(east) * time.Second)
 }
