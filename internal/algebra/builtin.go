@@ -42,8 +42,14 @@ func init() {
 	for _, b := range operators() {
 		b.define(OperatorKind)
 	}
-	for _, b := range slices.Concat(conditionals()) {
+	for _, b := range slices.Concat(conditionals(), mathScalars(), bitScalars(), textScalars(), timeScalars(), payloadScalars(), arrayScalars()) {
 		b.define(ScalarKind)
+	}
+	for _, b := range aggregates() {
+		b.define(AggregateKind)
+	}
+	for _, b := range overFunctions() {
+		b.define(OverKind)
 	}
 	for _, f := range functionList {
 		functionByName[f.Name] = f
@@ -155,7 +161,7 @@ func callMayFail(call *Expr) bool {
 	if b == nil {
 		return true
 	}
-	if b.pattern != nil && call.Args[1].Type == batch.Text && call.Args[1].Op != OpConst {
+	if b.pattern != nil && len(call.Args) > 1 && call.Args[1].Type == batch.Text && call.Args[1].Op != OpConst {
 		return true
 	}
 	at := slices.IndexFunc(b.function.Signatures, func(s Signature) bool { return s.Takes(call.Args) })

@@ -60,7 +60,7 @@ func conversionHint(from, to batch.Type) string {
 	case to.Numeric() && (from == batch.Timestamp || from == batch.Duration):
 		return "epoch(x) gives seconds as a number"
 	case from == batch.Blob && to.Numeric():
-		return "functions such as int16_le(blob, offset) read a number out of a BLOB"
+		return "functions such as read_int16_le(blob, offset) read a number out of a BLOB"
 	case from == batch.Text && to == batch.Int:
 		return "convert it with CAST(x AS INT) or CAST(x AS DOUBLE)"
 	case castable(from, to):

@@ -46,7 +46,11 @@ func NewGrid(step Extent, zone string) (*Grid, error) {
 func (g *Grid) Index(t int64) int64 {
 	n := g.step.Count
 	if g.step.Unit == Nanoseconds {
-		return FloorDiv(saturate(t, 1, g.offset), n)
+		if local := t + g.offset; (local < t) == (g.offset < 0) {
+			return FloorDiv(local, n)
+		}
+		k := FloorDiv(t, n) // within hours of an end of time, where the sum wraps
+		return saturate(k, 1, FloorDiv(saturate(t-k*n, 1, g.offset), n))
 	}
 	seconds := FloorDiv(t, 1e9)
 	units := FloorDiv(seconds+zoneOffset(seconds, g.zone), secondsPerDay)
@@ -106,21 +110,21 @@ func ShiftCalendar(t int64, by Extent, zone *time.Location) int64 {
 	default:
 		day += count
 	}
-	return LocalInstant(time.Date(year, month, day, local.Hour(), local.Minute(), local.Second(), local.Nanosecond(), time.UTC), zone)
-}
-
-// LocalInstant returns the first instant at which the zone's clocks show what
-// wall shows in UTC. A time that they skip is moved on by the length of the
-// skip. Out of range, it returns NoTime or EndOfTime.
-func LocalInstant(wall time.Time, zone *time.Location) int64 {
+	wall := time.Date(year, month, day, local.Hour(), local.Minute(), local.Second(), 0, time.UTC)
 	seconds, _ := fromWallClock(wall.Unix(), zone)
-	return saturate(seconds, 1e9, int64(wall.Nanosecond()))
+	return saturate(seconds, 1e9, int64(local.Nanosecond()))
 }
 
-// fromWallClock settles what time.Date leaves open: skipped and repeated times.
+// fromWallClock settles what time.Date leaves open. A skipped time moves on by
+// the length of the skip. A repeated one is the later of the two, as in a
+// literal, except that a day begins at its first midnight.
 func fromWallClock(wall int64, zone *time.Location) (seconds int64, skipped bool) {
-	before := zoneOffset(wall-secondsPerDay, zone)
-	for _, offset := range [...]int64{before, zoneOffset(wall+secondsPerDay, zone)} {
+	before, after := zoneOffset(wall-secondsPerDay, zone), zoneOffset(wall+secondsPerDay, zone)
+	offsets := [...]int64{after, before}
+	if wall%secondsPerDay == 0 {
+		offsets = [...]int64{before, after}
+	}
+	for _, offset := range offsets {
 		if zoneOffset(wall-offset, zone) == offset {
 			return wall - offset, false
 		}

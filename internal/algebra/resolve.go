@@ -64,7 +64,7 @@ func NewCall(f *Function, args []*Expr, zone string) (*Expr, error) {
 	if f.Zoned && (result == batch.Timestamp || slices.Contains(ExprTypes(args), batch.Timestamp)) {
 		call.Zone = zone
 	}
-	if b.pattern != nil && isTextConstant(args[1]) {
+	if b.pattern != nil && len(args) > 1 && isTextConstant(args[1]) {
 		if err := b.pattern(args[1].Value.Bytes); err != nil {
 			return nil, blame(1, err)
 		}

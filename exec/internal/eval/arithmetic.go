@@ -59,19 +59,23 @@ func inRange(t batch.Type, x int64) bool {
 	return t == batch.Int || x != batch.NoTime && (x != batch.EndOfTime || t != batch.Timestamp)
 }
 
-// overflow reports the call with row i's values in place of its arguments.
-func (at site) overflow(args vectors, i int) error {
-	shown := *at.Expr
-	shown.Args = make([]*algebra.Expr, len(args))
+// withValues spells out the call with row i's values in place of its arguments.
+func (at site) withValues(args vectors, i int) string {
+	call := *at.Expr
+	call.Args = make([]*algebra.Expr, len(args))
 	for k, v := range args {
-		shown.Args[k] = algebra.Const(v.Value(i))
+		call.Args[k] = algebra.Const(v.Value(i))
 	}
+	return call.Format(nil)
+}
+
+func (at site) overflow(args vectors, i int) error {
 	limits := map[batch.Type]string{
 		batch.Int:       "an INT, which has 64 bits\nhint: CAST an operand to DOUBLE",
 		batch.Timestamp: "a TIMESTAMP, which lies between the years 1677 and 2262",
 		batch.Duration:  "a DURATION, which is at most 292 years",
 	}
-	return fmt.Errorf("overflow: %s is out of range for %s", shown.Format(nil), limits[at.Type])
+	return fmt.Errorf("overflow: %s is out of range for %s", at.withValues(args, i), limits[at.Type])
 }
 
 // shown returns row i for a message.
@@ -168,7 +172,7 @@ func scale(x int64, factor float64) (int64, bool) {
 	product, fits := multiply(x, times)
 	rest, small := toInt(math.Round(float64(x) * fraction))
 	sum, added := add(product, rest)
-	return sum, ok && fits && small && added
+	return sum, (ok || x == 0) && fits && small && added
 }
 
 func quotient(at site) kernel {

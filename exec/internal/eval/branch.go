@@ -1,6 +1,10 @@
 package eval
 
-import "github.com/moteql/moteql/internal/batch"
+import (
+	"slices"
+
+	"github.com/moteql/moteql/internal/batch"
+)
 
 // undecided is the rows that a branching node has no answer for yet.
 type undecided struct {
@@ -87,8 +91,12 @@ func (m *mosaic) add(n node, b *batch.Batch, some undecided) (*batch.Vector, err
 }
 
 func (m *mosaic) finish() (*batch.Vector, error) {
-	if len(m.parts) == 1 {
+	switch {
+	case len(m.parts) == 1:
 		return m.parts[0], nil
+	case m.out.Type.Layout() != batch.BytesLayout:
+		m.layNumbers()
+		return m.out, nil
 	}
 	m.out.Reset()
 	for _, t := range m.tiles {
@@ -98,6 +106,23 @@ func (m *mosaic) finish() (*batch.Vector, error) {
 		}
 	}
 	return m.out, nil
+}
+
+func (m *mosaic) layNumbers() {
+	m.out.Resize(len(m.tiles))
+	for i := range m.out.Ints {
+		m.out.Ints[i] = m.parts[m.tiles[i].part].Ints[m.tiles[i].row]
+	}
+	for i := range m.out.Floats {
+		m.out.Floats[i] = m.parts[m.tiles[i].part].Floats[m.tiles[i].row]
+	}
+	if slices.ContainsFunc(m.parts, (*batch.Vector).MayHaveNulls) {
+		for i, t := range m.tiles {
+			if m.parts[t.part].IsNull(int(t.row)) {
+				m.out.SetNull(i)
+			}
+		}
+	}
 }
 
 type coalesce struct {

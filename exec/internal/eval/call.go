@@ -29,7 +29,10 @@ type kernelTable map[string]func(site) kernel
 
 var kernels = func() kernelTable {
 	all := kernelTable{}
-	for _, table := range []kernelTable{arithmeticKernels, comparisonKernels(), jsonKernels} {
+	for _, table := range []kernelTable{
+		arithmeticKernels, comparisonKernels(), mathKernels, bitKernels, textKernels, patternKernels,
+		calendarKernels, timestampKernels, jsonKernels, blobKernels(), arrayKernels,
+	} {
 		maps.Copy(all, table)
 	}
 	return all

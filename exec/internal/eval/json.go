@@ -2,6 +2,7 @@ package eval
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -83,7 +84,7 @@ func extractJSON(at site) kernel {
 		case at.Type == batch.Text && value.Type == gjson.String:
 			return append(dst, value.Str...), nil
 		}
-		return append(dst, value.Raw...), nil
+		return append(dst, strings.TrimSpace(value.Raw)...), nil
 	})
 }
 
