@@ -1,0 +1,157 @@
+package adapters
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/adapters/internal/input"
+	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/suggest"
+)
+
+// OptionError is a mistake in an option.
+type OptionError struct {
+	Name, Message, Hint string
+	// InName says that the name is at fault, not the value.
+	InName bool
+}
+
+func (e *OptionError) Error() string {
+	if e.Hint == "" {
+		return e.Message
+	}
+	return e.Message + "\nhint: " + e.Hint
+}
+
+// extensions also has the formats that are not supported, which must not be taken for CSV.
+var extensions = map[string]string{
+	".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
+	".json": "json", ".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".line": "influx", ".lp": "influx",
+	".senml": "senml", ".xlsx": "xlsx", ".xls": "xls", ".zip": "zip", ".bz2": "bz2", ".xz": "xz", ".svg": "svg", ".png": "png",
+}
+
+func formatOf(path string, options algebra.Options) string {
+	if options.Has("format") {
+		return strings.ToLower(options.Get("format"))
+	}
+	extension, _ := input.Extensions(path)
+	if format, ok := extensions[extension]; ok {
+		return format
+	}
+	if _, ok := outputNamed(strings.TrimPrefix(extension, ".")); ok {
+		return extension[1:]
+	}
+	return "csv"
+}
+
+func checkFormat(path, format string, options algebra.Options, supported []string) error {
+	e := &OptionError{Name: "format", Message: fmt.Sprintf("the format %s is not supported", format), Hint: "the formats are " + strings.Join(supported, ", ")}
+	if !options.Has("format") {
+		e.Name = "path"
+	}
+	switch _, compression := input.Extensions(path); {
+	case format == "parquet" && compression != "":
+		e.Name, e.Message, e.Hint = "path", "Parquet has its own compression, and cannot be inside a "+compression+" file", ""
+	case slices.Contains(supported, format):
+		return nil
+	case format == "json":
+		e.Hint = "for one object on each line, set format = 'jsonl'"
+	case !slices.Contains(slices.Collect(maps.Values(extensions)), format):
+		e.Message, e.Hint = fmt.Sprintf("unknown format %q", format), suggest.Hint(format, supported)
+	}
+	return e
+}
+
+// checkOptions checks each option by itself.
+func checkOptions(options algebra.Options, table []Option, format string) error {
+	var names []string
+	for _, o := range table {
+		names = append(names, o.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return &OptionError{Name: name, InName: true, Message: "unknown option " + name, Hint: suggest.Hint(name, names)}
+		}
+		switch o, values := table[i], options[name]; {
+		case o.formats != nil && format == held:
+			return &OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect without a path"}
+		case o.formats != nil && !slices.Contains(o.formats, format):
+			return &OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.formats, " and ")}
+		case len(values) == 0, len(values) > 1 && !o.List:
+			return &OptionError{Name: name, Message: "the option " + name + " takes one value"}
+		case o.Check != nil:
+			for _, value := range values {
+				if err := o.Check(value); err != nil {
+					return &OptionError{Name: name, Message: fmt.Sprintf("%s cannot be '%s'", name, value), Hint: strings.Replace(err.Error(), "must be ", "it must be ", 1)}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// CheckSource checks the names, values and combinations of a source's options,
+// and that its columns suit its format. It touches no file.
+func CheckSource(s *algebra.Source) error {
+	format := held
+	if path := s.Options.Get("path"); s.Options.Has("path") {
+		format = formatOf(path, s.Options)
+		if err := checkFormat(path, format, s.Options, readable); err != nil {
+			return err
+		}
+	}
+	if err := checkOptions(s.Options, SourceOptions(), format); err != nil {
+		return err
+	}
+	if err := checkCombinations(s); err != nil {
+		return err
+	}
+	for _, c := range s.Columns {
+		if fault := columnFault(c, format, s.Options); fault != "" {
+			return fmt.Errorf("column %s %s", c.Name, fault)
+		}
+	}
+	return nil
+}
+
+func hasNoHeader(options algebra.Options) bool {
+	header, given := literal.ParseBool([]byte(options.Get("header")))
+	return given && !header
+}
+
+func checkCombinations(s *algebra.Source) error {
+	o := s.Options
+	for _, pair := range [][2]string{{"start", "interval"}, {"interval", "start"}, {"late_into", "lateness"}, {"unique_within", "unique"}} {
+		if o.Has(pair[0]) && !o.Has(pair[1]) {
+			return &OptionError{Name: pair[0], InName: true, Message: "the option " + pair[0] + " needs the option " + pair[1]}
+		}
+	}
+	hasTimes := slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.Type == batch.Timestamp })
+	switch {
+	case o.Has("skip_after_header") && hasNoHeader(o):
+		return &OptionError{Name: "skip_after_header", InName: true, Message: "skip_after_header has no effect with header = false", Hint: "use skip"}
+	case o.Has("time_format") && len(s.Columns) > 0 && !hasTimes && !s.Inferred:
+		return &OptionError{Name: "time_format", InName: true, Message: "time_format has no effect, because no TIMESTAMP column is read from the file"}
+	}
+	return nil
+}
+
+func columnFault(c algebra.SourceColumn, format string, options algebra.Options) string {
+	switch {
+	case format == held && (c.From != "" || c.Position != 0):
+		return "has FROM, but there is no path to read it from"
+	case c.Position < 0 || c.Position > scan.MaxColumns:
+		return fmt.Sprintf("has the position %d, and positions run from 1 to %d", c.Position, scan.MaxColumns)
+	case c.Position > 0 && format == "jsonl":
+		return "has a position, but JSON has only keys\nhint: write FROM 'key'"
+	case c.From != "" && hasNoHeader(options):
+		return "is found by name, but with header = false there are no names\nhint: give its position, as in FROM 1"
+	}
+	return ""
+}

@@ -1,0 +1,128 @@
+package adapters
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/moteql/moteql/adapters/internal/input"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// File is a result on its way to a path. What was there stays until Commit.
+type File struct {
+	path   string
+	draft  string // the file being written, or "" if that is the path itself
+	file   *os.File
+	packer io.WriteCloser
+	writer Writer
+}
+
+// Create starts a file. Its name gives its format, unless an option does, and its compression.
+func Create(path string, schema batch.Schema, zone *time.Location, options algebra.Options) (*File, error) {
+	format := formatOf(path, options)
+	if err := checkOutput(path, format, options); err != nil {
+		return nil, err
+	}
+	if path == input.Stdin {
+		return nil, errors.New("COPY cannot write to '-'\nhint: a plain SELECT writes to standard output")
+	}
+	extension, compression := input.Extensions(path)
+	if format == "csv" && extension == ".tsv" {
+		tabbed := algebra.Options{"delimiter": {"\t"}}
+		maps.Copy(tabbed, options)
+		options = tabbed
+	}
+	f := &File{path: path}
+	if err := f.open(); err != nil {
+		return nil, f.describe(err)
+	}
+	var err error
+	var w io.Writer = f.file
+	switch compression {
+	case ".gz":
+		f.packer = gzip.NewWriter(w)
+		w = f.packer
+	case ".zst":
+		f.packer, err = zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+		w = f.packer
+	}
+	if err == nil {
+		f.writer, err = NewWriter(w, format, schema, zone, options)
+	}
+	if err != nil {
+		f.Abort()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *File) open() (err error) {
+	old, statErr := os.Stat(f.path)
+	if statErr == nil && !old.Mode().IsRegular() {
+		// A device or pipe must be written to, not replaced.
+		f.file, err = os.OpenFile(f.path, os.O_WRONLY, 0)
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if statErr == nil {
+		if f.path, err = filepath.EvalSymlinks(f.path); err != nil {
+			return err
+		}
+		mode = old.Mode().Perm()
+	}
+	f.draft = filepath.Join(filepath.Dir(f.path), ".moteql-"+rand.Text())
+	f.file, err = os.OpenFile(f.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return err
+}
+
+// describe names the path in place of the draft.
+func (f *File) describe(err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", f.path, err)
+}
+
+// Write adds a batch, which has no Sel.
+func (f *File) Write(b *batch.Batch) error { return f.describe(f.writer.Write(b)) }
+
+// Commit finishes the file and puts it in place, or else aborts.
+func (f *File) Commit() error {
+	defer f.Abort()
+	steps := []func() error{f.writer.Close}
+	if f.packer != nil {
+		steps = append(steps, f.packer.Close)
+	}
+	if f.draft == "" {
+		steps = append(steps, f.file.Close)
+	} else {
+		steps = append(steps, f.file.Sync, f.file.Close, func() error { return os.Rename(f.draft, f.path) })
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return f.describe(err)
+		}
+	}
+	return nil
+}
+
+// Abort discards what was written. After Commit it does nothing.
+func (f *File) Abort() {
+	// Both fail after Commit, and otherwise the caller has an error of its own to report.
+	_ = f.file.Close()
+	_ = os.Remove(f.draft)
+}

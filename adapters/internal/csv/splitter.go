@@ -1,0 +1,136 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/moteql/moteql/adapters/internal/cell"
+	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// splitter first indexes a chunk's delimiters, line breaks and quotes. A plain
+// row is then only a run of width entries in the index, and its cells are cut
+// out a column at a time. Any other line goes to dialect.scan.
+type splitter struct {
+	dialect
+	width     int
+	wanted    []int // the field of each column
+	batchRows int
+	// wary marks the first bytes of the lines that may be comments or blank.
+	wary [256]bool
+
+	record
+	at, end int
+	index   index
+	next    int // the first entry of the index at or after at
+}
+
+func newSplitter(d dialect, width int, wanted []int, batchRows int) *splitter {
+	s := &splitter{dialect: d, width: width, wanted: wanted, batchRows: batchRows}
+	for _, c := range append([]byte{' ', '\t', '\r', '\n', d.delimiter}, d.comment[:min(1, len(d.comment))]...) {
+		s.wary[c] = true
+	}
+	return s
+}
+
+func (s *splitter) Begin(chunk []byte) {
+	const mostIndexed = 2 << 20 // the index may take four times the chunk's size
+	s.text, s.at, s.end, s.next = chunk, 0, len(chunk), 0
+	if s.index.stops = s.index.stops[:0]; s.delimiter != blanks && len(chunk) <= mostIndexed {
+		s.index.build(chunk, s.delimiter)
+	}
+}
+
+func (s *splitter) Split(cells [][]cell.Cell, e *scan.Extent) ([]byte, bool) {
+	s.text = s.text[:s.end]
+	e.Lines = batch.Sized(e.Lines, s.batchRows)[:0]
+	for s.at < s.end && int(e.Span) < s.batchRows {
+		if n := s.countPlain(s.batchRows - int(e.Span)); n > 0 {
+			s.cutPlain(n, cells, e)
+			continue
+		}
+		s.scanLine(cells, e)
+		for stops := s.index.stops; s.next < len(stops) && int(stops[s.next]) < s.at; {
+			s.next++
+		}
+	}
+	return s.text, s.at < s.end
+}
+
+// countPlain returns how many of the next lines have the right number of fields and no quotes.
+func (s *splitter) countPlain(most int) int {
+	text, stops, at, width, delimiter := s.text, s.index.stops[s.next:], s.at, s.width, s.delimiter
+	for n := range most {
+		if len(stops) < width {
+			return n
+		}
+		for _, stop := range stops[:width-1] {
+			if text[stop] != delimiter {
+				return n
+			}
+		}
+		end := int(stops[width-1])
+		if text[end] != '\n' || s.wary[text[at]] && s.passesOver(text[at:end]) {
+			return n
+		}
+		stops, at = stops[width:], end+1
+	}
+	return most
+}
+
+func (s *splitter) passesOver(line []byte) bool {
+	return s.isComment(line) || s.width > 1 && s.isBlank(line)
+}
+
+func (s *splitter) cutPlain(n int, cells [][]cell.Cell, e *scan.Extent) {
+	text, width, row := s.text, s.width, len(e.Lines)
+	stops := s.index.stops[s.next:][:n*width]
+	for i, field := range s.wanted {
+		out := cells[i][row : row+n]
+		before := int32(s.at - 1)
+		for k, j := 0, field; k < len(out); k, j = k+1, j+width {
+			if j > 0 {
+				before = stops[j-1]
+			}
+			out[k] = cell.Cell{From: before + 1, To: stops[j], Kind: cell.Bare}
+		}
+		if field == width-1 {
+			for k, c := range out {
+				if c.To > c.From && text[c.To-1] == '\r' {
+					out[k].To--
+				}
+			}
+		}
+	}
+	e.AddLines(n)
+	s.next, s.at = s.next+len(stops), int(stops[len(stops)-1])+1
+}
+
+func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {
+	start, line := s.at, e.Span
+	e.Span++
+	if s.wary[s.text[start]] {
+		if s.at = lineEnd(s.text, start); s.passesOver(s.text[start:s.at]) {
+			return
+		}
+	}
+	s.at = s.scan(&s.record, start, s.end)
+	e.Span += s.breaks
+	if s.flaw == "" && s.record.width == s.width {
+		for i, field := range s.wanted {
+			cells[i][len(e.Lines)] = s.fields[field]
+		}
+		e.Lines = append(e.Lines, line)
+		return
+	}
+	cause, hint := s.flaw, ""
+	if cause == "" {
+		cause = fmt.Sprintf("has %d fields where %d are expected", s.record.width, s.width)
+		hint = "if all rows do, check delimiter, and set skip to pass over title lines"
+	}
+	if s.breaks > 0 {
+		cause += fmt.Sprintf(", in a record whose quotes run over %d lines", s.breaks+1)
+	}
+	e.Break(line, bytes.TrimRight(s.text[start:s.at], "\r\n"), cause, hint)
+}

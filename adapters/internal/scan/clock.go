@@ -1,0 +1,68 @@
+package scan
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// clock follows a column of timestamps, to tell which of its two meanings a
+// local time has in the hour that daylight saving repeats.
+type clock struct {
+	started bool
+	last    int64
+	step    int64 // from the time before last to last
+	// run counts the rows at last, and lastRun those at the time before.
+	run, lastRun int
+	trend        int // below zero where the newest rows come first
+}
+
+func (r *Reader) settleTimes(b *Block) {
+	if r.plan.Rules.Zone() == time.UTC {
+		return
+	}
+	for i, v := range r.out.Cols {
+		if v.Type != batch.Timestamp {
+			continue
+		}
+		c, repeats := &r.clocks[i], b.Notes[i].Repeats
+		for row := range v.Ints {
+			if len(repeats) > 0 && repeats[0].Row == row {
+				v.Ints[row] = c.choose(v.Ints[row]-repeats[0].By, v.Ints[row])
+				repeats = repeats[1:]
+			}
+			if !v.IsNull(row) {
+				c.see(v.Ints[row])
+			}
+		}
+	}
+}
+
+func (c *clock) see(t int64) {
+	const memory = 8
+	if c.started && t != c.last {
+		c.trend = min(max(c.trend+cmp.Compare(t, c.last), -memory), memory)
+		c.step, c.lastRun, c.run = t-c.last, c.run, 0
+	}
+	c.started, c.last = true, t
+	c.run++
+}
+
+// choose takes the meaning that the file's order comes to first, unless the
+// rows have already passed it.
+func (c *clock) choose(early, late int64) int64 {
+	first, second, direction := early, late, int64(1)
+	if c.trend < 0 {
+		first, second, direction = late, early, -1
+	}
+	gap := late - early
+	jitter := gap / 12
+	passed := func(t int64) bool { return c.started && (c.last-t)*direction > jitter }
+	// Hourly readings show the same time twice running; several sensors do so every hour.
+	hourIsFull := c.last == first && c.step == gap*direction && c.run >= c.lastRun
+	if hourIsFull || passed(first) && !passed(second) {
+		return second
+	}
+	return first
+}

@@ -1,0 +1,84 @@
+package adapters
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/moteql/moteql/adapters/internal/csv"
+	"github.com/moteql/moteql/adapters/internal/jsonl"
+	"github.com/moteql/moteql/adapters/internal/parquet"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Writer writes a result in some format.
+type Writer interface {
+	// Write takes a batch with no Sel, and does not keep it.
+	Write(*batch.Batch) error
+	// Close writes whatever is still held. It does not close the io.Writer beneath.
+	Close() error
+}
+
+type opener = func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error)
+
+type output struct {
+	open    opener
+	options []Option
+}
+
+var (
+	outputsLock sync.RWMutex
+	outputs     = map[string]output{
+		"csv": {options: csvOutputOptions, open: func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error) {
+			return csv.NewWriter(w, schema, zone, options), nil
+		}},
+		"jsonl": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (Writer, error) {
+			return jsonl.NewWriter(w, schema, zone), nil
+		}},
+		"parquet": {open: func(w io.Writer, schema batch.Schema, _ *time.Location, _ algebra.Options) (Writer, error) {
+			return parquet.NewWriter(w, schema)
+		}},
+	}
+)
+
+// RegisterOutput adds a format to write, whose name is also its extension.
+func RegisterOutput(format string, open opener, options ...Option) {
+	outputsLock.Lock()
+	defer outputsLock.Unlock()
+	outputs[format] = output{open, options}
+}
+
+func outputNamed(format string) (output, bool) {
+	outputsLock.RLock()
+	defer outputsLock.RUnlock()
+	out, ok := outputs[format]
+	return out, ok
+}
+
+func outputNames() []string {
+	outputsLock.RLock()
+	defer outputsLock.RUnlock()
+	return slices.Sorted(maps.Keys(outputs))
+}
+
+func checkOutput(path, format string, options algebra.Options) error {
+	if err := checkFormat(path, format, options, outputNames()); err != nil {
+		return err
+	}
+	return checkOptions(options, CopyOptions(), format)
+}
+
+// NewWriter writes to w, with timestamps in zone. CSV and JSON Lines reach w by the end of each Write.
+func NewWriter(w io.Writer, format string, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error) {
+	format = strings.ToLower(format)
+	if err := checkOutput("", format, options); err != nil {
+		return nil, err
+	}
+	out, _ := outputNamed(format)
+	return out.open(w, schema, cmp.Or(zone, time.UTC), options)
+}

@@ -1,0 +1,103 @@
+// Package adapters connects queries to files. It reads CSV, JSON Lines and
+// Parquet into batches on all cores, infers their columns, writes results in
+// the same formats, and holds the one table of the options that govern all that.
+package adapters
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/moteql/moteql/adapters/internal/csv"
+	"github.com/moteql/moteql/adapters/internal/input"
+	"github.com/moteql/moteql/adapters/internal/jsonl"
+	"github.com/moteql/moteql/adapters/internal/lines"
+	"github.com/moteql/moteql/adapters/internal/parquet"
+	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Request says what to read from a source.
+type Request struct {
+	Source *algebra.Source
+	// Columns are indexes in Source.Columns, in output order. There may be none.
+	Columns []int
+	// BatchRows and Threads have defaults if they are 0.
+	BatchRows, Threads int
+	// Rejected hears of each row skipped and each cell made NULL, in input order.
+	// Warn hears of what loses no cell but should be known, such as a JSON key that
+	// inference did not see. Next calls them, unless they are nil.
+	Rejected func(*algebra.BadRow)
+	Warn     func(message string)
+
+	chunkBytes int
+}
+
+// Reader is a scan of a source.
+type Reader interface {
+	// Next returns 1 to BatchRows rows in input order, with no Sel and no Time.
+	// They are good until the next call. The error is io.EOF at the end, and may
+	// be a *algebra.BadRow or a *algebra.Contradiction. An error is final.
+	Next() (*batch.Batch, error)
+	// Place locates a row of the last batch.
+	Place(row int) algebra.Place
+	// Progress counts bytes; total is 0 if unknown. Any goroutine may call it.
+	Progress() (read, total int64)
+	Close() error
+}
+
+var lineFormats = map[string]lines.Format{"csv": csv.Layout, "jsonl": jsonl.Layout}
+
+func locate(s *algebra.Source) (format string, files *input.Files, err error) {
+	if !s.Options.Has("path") {
+		return "", nil, errors.New("there is no path to read from")
+	}
+	if err := CheckSource(s); err != nil {
+		return "", nil, err
+	}
+	files, err = input.Find(s.Options.Get("path"))
+	return formatOf(s.Options.Get("path"), s.Options), files, err
+}
+
+// Infer finds the columns of a source from its first rows. What it takes from
+// standard input or a named pipe is still there for Open.
+func Infer(ctx context.Context, s *algebra.Source) ([]algebra.SourceColumn, error) {
+	format, files, err := locate(s)
+	if err != nil {
+		return nil, err
+	}
+	if format == "parquet" {
+		return parquet.Infer(s, files)
+	}
+	return lines.Infer(ctx, lineFormats[format], s, files)
+}
+
+// Open starts a scan, which ends early if ctx does.
+func Open(ctx context.Context, r Request) (Reader, error) {
+	format, files, err := locate(r.Source)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := scan.NewPlan(r.Source, r.Columns, cmp.Or(r.BatchRows, batch.DefaultRows))
+	if err != nil {
+		return nil, err
+	}
+	var source scan.Source
+	if format == "parquet" {
+		source = parquet.NewSource(plan, files)
+	} else {
+		source = lines.NewSource(lineFormats[format], plan, files, cmp.Or(r.chunkBytes, lines.ChunkBytes))
+	}
+	rows := scan.NewReader(ctx, plan, source, cmp.Or(r.Threads, runtime.GOMAXPROCS(0)))
+	rows.Rejected, rows.Warn = r.Rejected, r.Warn
+	return fileReader{rows, files}, nil
+}
+
+type fileReader struct {
+	*scan.Reader
+	files *input.Files
+}
+
+func (r fileReader) Progress() (read, total int64) { return r.files.Read.Load(), r.files.Total }
