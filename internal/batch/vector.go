@@ -46,6 +46,18 @@ func (v *Vector) Resize(n int) {
 	}
 }
 
+// Reserve makes room for so many more rows, holding so many bytes if the layout has any.
+func (v *Vector) Reserve(rows, bytes int) {
+	switch v.Type.Layout() {
+	case IntLayout:
+		v.Ints = slices.Grow(v.Ints, rows)
+	case FloatLayout:
+		v.Floats = slices.Grow(v.Floats, rows)
+	case BytesLayout:
+		v.Offsets, v.Data = slices.Grow(v.Offsets, rows), slices.Grow(v.Data, bytes)
+	}
+}
+
 // Sized returns a slice of n unspecified elements, in s's memory if they fit.
 func Sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 

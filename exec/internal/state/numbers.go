@@ -1,0 +1,40 @@
+package state
+
+// Numbers hands out small numbers, for use as indexes. They start at 1, so that
+// 0 can stand for none.
+type Numbers struct {
+	Highest int32
+	Spare   []int32
+	// Retired numbers are not handed out before Recycle, since work that is
+	// waiting to be done in bulk may still name them.
+	Retired []int32
+}
+
+// Take returns a number that is not in use.
+func (n *Numbers) Take() int32 {
+	if last := len(n.Spare) - 1; last >= 0 {
+		x := n.Spare[last]
+		n.Spare = n.Spare[:last]
+		return x
+	}
+	n.Highest++
+	return n.Highest
+}
+
+// Retire gives a number back.
+func (n *Numbers) Retire(x int32) { n.Retired = append(n.Retired, x) }
+
+// Recycle makes the retired numbers available, the oldest first: that keeps
+// neighbours in time neighbours in memory.
+func (n *Numbers) Recycle() {
+	for i := len(n.Retired) - 1; i >= 0; i-- {
+		n.Spare = append(n.Spare, n.Retired[i])
+	}
+	n.Retired = n.Retired[:0]
+}
+
+// Bound returns a length that every number so far can index.
+func (n *Numbers) Bound() int { return int(n.Highest) + 1 }
+
+// Size returns the bytes held.
+func (n *Numbers) Size() int { return SizeOf(n.Spare) + SizeOf(n.Retired) }

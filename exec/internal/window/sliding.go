@@ -1,0 +1,94 @@
+package window
+
+import (
+	"github.com/moteql/moteql/exec/internal/state"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// sliding is a time window that fires at each instant with arrivals, and has a pane for each.
+type sliding struct {
+	emitter
+	spec   *algebra.Window
+	length int64 // 0 for no end
+	slidingState
+}
+
+type slidingState struct {
+	Panes state.Deque[stay[int64]]
+	Now   int64
+	Pane  int32
+	Open  bool // more rows may come at Now
+}
+
+func newSliding(w *algebra.Window, e emitter) *sliding {
+	s := &sliding{emitter: e, spec: w}
+	switch w.Kind {
+	case algebra.RangeWindow:
+		s.length = w.Size.Nanos()
+	case algebra.NowWindow, algebra.LatestWindow:
+		s.length = 1
+	}
+	return s
+}
+
+func (w *sliding) Push(_ int, b *batch.Batch) error {
+	panes := w.begin(b)
+	for row, t := range b.Time {
+		if t != w.Now || !w.Open {
+			if err := w.pass(t, row); err != nil {
+				return err
+			}
+			w.Now, w.Open = t, true
+			if w.length > 0 {
+				w.Pane = w.log.Numbers.Take()
+				w.Panes.Push(stay[int64]{algebra.AddTime(t, w.length), w.Pane})
+			}
+		}
+		panes[row] = w.Pane
+	}
+	w.log.Next = w.firing(w.Now)
+	return w.end()
+}
+
+// pass fires the instants before t.
+func (w *sliding) pass(t int64, row int) error {
+	if w.Open && w.Now < t {
+		w.Open = false
+		if err := w.fireAt(w.Now, row); err != nil {
+			return err
+		}
+	}
+	for w.spec.OnChange && w.Panes.Len() > 0 && w.Panes.Front().Until < t {
+		if err := w.fireAt(w.Panes.Front().Until, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *sliding) fireAt(t int64, row int) error {
+	for w.Panes.Len() > 0 && w.Panes.Front().Until <= t {
+		w.log.Delete(w.Panes.Pop().Pane)
+	}
+	return w.fire(w.firing(t), row)
+}
+
+func (w *sliding) firing(t int64) batch.Firing {
+	f := at(t)
+	if w.spec.Kind == algebra.RangeWindow {
+		f.Start = algebra.AddTime(t, -w.length)
+	} else if w.spec.Closing {
+		f.End++
+	}
+	return f
+}
+
+func (w *sliding) Advance(_ int, t int64) error { return w.advance(t, w.pass) }
+
+func (w *sliding) State(c *state.Codec) {
+	state.Keep(c, &w.log)
+	state.Keep(c, &w.slidingState)
+}
+
+func (w *sliding) Size() int { return w.log.Size() + w.Panes.Size() }

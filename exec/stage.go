@@ -1,0 +1,81 @@
+package exec
+
+import (
+	"github.com/moteql/moteql/exec/internal/flow"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// stage is a node's operator, and the sink that carries its output to the next
+// one. It keeps the terms of flow.Operator, so that operators need not: it drops
+// empty batches and stale watermarks, and applies selections.
+type stage struct {
+	run    *run
+	node   *algebra.Node
+	op     flow.Operator
+	inputs []*stage
+	next   *stage
+	input  int   // which of next's inputs this is
+	mark   int64 // the last watermark put out
+	bytes  int
+	stats  Stats
+
+	dense   *batch.Batch
+	changes batch.Changes
+}
+
+// wanted returns the input to read next, or nil if all have ended.
+func (s *stage) wanted() *stage {
+	var behind *stage
+	for _, input := range s.inputs {
+		if input.mark != batch.EndOfTime && (behind == nil || input.mark < behind.mark) {
+			behind = input
+		}
+	}
+	if chooser, ok := s.op.(flow.Chooser); ok && behind != nil {
+		return s.inputs[chooser.Wants()]
+	}
+	return behind
+}
+
+func (s *stage) Push(b *batch.Batch) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if s.mark == batch.EndOfTime || s.next.mark == batch.EndOfTime || b.Len() == 0 && (b.Changes == nil || len(b.Changes.Firings) == 0) {
+		return nil
+	}
+	s.stats.Rows += int64(b.Len())
+	defer s.run.switchTo(s.run.switchTo(s.next))
+	if _, selective := s.next.op.(flow.Selective); b.Sel != nil && !selective {
+		b = s.compact(b)
+	}
+	if err := s.next.op.Push(s.input, b); err != nil {
+		return err
+	}
+	return s.next.check()
+}
+
+func (s *stage) compact(b *batch.Batch) *batch.Batch {
+	if s.dense == nil {
+		s.dense = batch.New(b.Types())
+	}
+	s.dense.Reset()
+	s.dense.Append(b)
+	if b.Changes != nil {
+		s.changes.Select(b.Changes, b.Sel)
+		s.dense.Changes = &s.changes
+	}
+	return s.dense
+}
+
+func (s *stage) Advance(t int64) error {
+	if t <= s.mark || t != batch.EndOfTime && !s.node.Ordered {
+		return s.run.ctx.Err()
+	}
+	if s.mark = t; s.next.mark == batch.EndOfTime {
+		return nil
+	}
+	defer s.run.switchTo(s.run.switchTo(s.next))
+	return s.next.op.Advance(s.input, t)
+}
