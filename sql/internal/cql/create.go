@@ -41,7 +41,9 @@ func (p *parser) create() *syntax.Create {
 }
 
 func (p *parser) columnDef() syntax.ColumnDef {
-	p.refuseConstraint()
+	if p.at("PRIMARY", "KEY") || p.at("UNIQUE", "(") {
+		p.refuse(p.pos, foreignColumnClauses)
+	}
 	def := syntax.ColumnDef{Name: p.label("a column name"), Type: p.typeName()}
 	p.refuse(p.pos, foreignColumnClauses)
 	switch {
@@ -55,12 +57,6 @@ func (p *parser) columnDef() syntax.ColumnDef {
 		p.expected("FROM, AS, a comma or )", "FROM")
 	}
 	return def
-}
-
-func (p *parser) refuseConstraint() {
-	if p.at("PRIMARY", "KEY") || p.at("UNIQUE", "(") {
-		p.refuse(p.pos, foreignColumnClauses)
-	}
 }
 
 func (p *parser) columnOrigin(def *syntax.ColumnDef) {

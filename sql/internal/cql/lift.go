@@ -14,7 +14,7 @@ func (p *parser) operand() *syntax.Expr { return p.parsed((*draft).liftOperand) 
 func (p *parser) parsed(lift func(*draft)) *syntax.Expr {
 	d := p.newDraft("SELECT")
 	lift(d)
-	// A lone placeholder has no grammar, and a large INSERT is made of them.
+	// A lone placeholder leaves TiDB nothing to do.
 	if len(d.marks) == 1 && len(d.lifted) == 1 {
 		return d.lifted[0].expr
 	}
@@ -63,6 +63,7 @@ func (d *draft) liftUpTo(stop string) {
 	switch {
 	case d.accept("IS"):
 		d.accept("NOT")
+		d.acceptClause("DISTINCT", "FROM")
 		d.expected("NULL, TRUE, FALSE or DISTINCT FROM", "NULL", "TRUE", "FALSE", "DISTINCT")
 	case d.accept("NOT"):
 		d.expected("IN, BETWEEN, LIKE or ILIKE after NOT", "BETWEEN", "LIKE", "ILIKE")

@@ -99,7 +99,7 @@ func (p *parser) meant(i int, keywords []string) string {
 func (p *parser) expectedName(what string) {
 	t := p.peek()
 	err := p.expected(what)
-	if reserved[t.Key] && t.Key != "SELECT" {
+	if reserved[t.Key] && !slices.Contains([]string{"SELECT", "WHERE", "HAVING"}, t.Key) {
 		err.Hint = t.Key + " is a keyword; as a name it is written " + QuoteName(t.Raw(p.text))
 	}
 }

@@ -10,7 +10,7 @@
 //
 // Statement heads, options and windows are read straight from the tokens. So are
 // WITH, UNION and VALUES, which only string queries or rows together: TiDB's tree
-// overwrites the clauses of a query in parentheses with those outside them.
+// loses a WITH inside parentheses to one outside them, and has no room for ISTREAM.
 package cql
 
 import (

@@ -134,7 +134,7 @@ func (p *parser) rows() (rows [][]*syntax.Expr) {
 	width := 0
 	p.list(func() {
 		first, row := p.pos, make([]*syntax.Expr, 0, width)
-		p.parenthesised(func() { row = append(row, p.expr()) })
+		p.parenthesised(func() { row = append(row, p.cell()) })
 		if rows != nil && len(row) != width {
 			p.fail(p.span(p.since(first)), "the rows of VALUES differ in length: the first has %d, and this one %d", width, len(row))
 		}
@@ -144,6 +144,19 @@ func (p *parser) rows() (rows [][]*syntax.Expr) {
 		p.expected("a comma between the rows")
 	}
 	return rows
+}
+
+// cell reads an expression of VALUES. Nearly all are constants, which need no draft.
+func (p *parser) cell() *syntax.Expr {
+	first := p.pos
+	if e := p.literal(); e != nil && p.atAny(",", ")") {
+		e.Span = p.span(p.since(first))
+		return e
+	}
+	if p.err == nil {
+		p.pos = first
+	}
+	return p.expr()
 }
 
 // limits reads LIMIT and OFFSET, in either order.

@@ -9,7 +9,7 @@ type refusal struct {
 }
 
 const (
-	useSubquery = "use WHERE EXISTS (…), or WHERE NOT EXISTS (…)"
+	useLeftJoin = "use a LEFT JOIN, then UNION ALL with the rows of the other side that have no partner"
 	useDerived  = "define a derived stream with CREATE STREAM name AS SELECT …"
 	useInsert   = "rows can only be added; " + useDerived
 	useCopy     = "run a query with SELECT, or write its rows with COPY (…) TO 'file'"
@@ -21,9 +21,10 @@ const (
 // foreignClauses are looked for wherever parsing stops.
 var foreignClauses = []refusal{
 	{"ASOF", "an as-of join is written a [NOW] JOIN b [PARTITION BY k ROWS 1] ON a.k = b.k"},
-	{"FULL", "use a LEFT JOIN, then UNION ALL with the rows of the other side that have no partner"},
-	{"SEMI", useSubquery},
-	{"ANTI", useSubquery},
+	{"FULL JOIN", useLeftJoin},
+	{"FULL OUTER JOIN", useLeftJoin},
+	{"SEMI JOIN", "use WHERE EXISTS (…)"},
+	{"ANTI JOIN", "use WHERE NOT EXISTS (…)"},
 	{"EXCEPT", "use SELECT DISTINCT … WHERE NOT EXISTS (…)"},
 	{"INTERSECT", "use SELECT DISTINCT … WHERE EXISTS (…)"},
 	{"POSITIONAL", "join on row_number() OVER (…)"},
@@ -60,7 +61,6 @@ var foreignStatements = []refusal{
 	{"BEGIN", "each statement takes effect by itself"},
 	{"COMMIT", "each statement takes effect by itself"},
 	{"ROLLBACK", "each statement takes effect by itself"},
-	{"FROM", "begin with SELECT * FROM"},
 	{"SUBSCRIBE", useCopy},
 	{"CREATE SINK", useCopy},
 	{"CREATE QUERY", useDerived},

@@ -53,6 +53,8 @@ func (p *parser) unknownStatement() {
 		p.failAt(colon, "a statement with a colon is AQL, which is not supported").WithHint(useDerived)
 	case p.at("("):
 		p.query()
+	case p.at("FROM"):
+		p.expected("SELECT").WithHint("begin with SELECT * FROM")
 	default:
 		if err := p.expected("a statement", statementHeads...); err.Hint == "" {
 			err.Hint = "begin with one of " + strings.Join(statementHeads, ", ")

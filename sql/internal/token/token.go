@@ -4,6 +4,7 @@
 package token
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/sql/internal/syntax"
@@ -99,6 +100,10 @@ func Scan(text string) ([]Token, error) {
 				return nil, syntax.Errorf(t.Span(), "expected %s to close the %s before it, found %s", closerOf(*opener), opener.Key, t.Key)
 			}
 			opener.Partner, open = int32(len(tokens)), open[:len(open)-1]
+		}
+		if len(tokens) == cap(tokens) {
+			// Left to append, a large INSERT would be copied five times over.
+			tokens = slices.Grow(tokens, len(tokens))
 		}
 		tokens, end = append(tokens, t), int(t.To)
 	}
