@@ -44,7 +44,11 @@ func cutSign(b []byte) (rest []byte, negative bool) {
 func ParseInt(b []byte) (int64, bool) {
 	b, negative := cutSign(Trim(b))
 	var x uint64
-	for _, c := range b {
+	rest := b
+	for ; len(rest) >= 8 && x < 1e10 && NonDigits(word(rest, 0)^Zeros) == 0; rest = rest[8:] {
+		x = x*1e8 + uint64(EightDigits(word(rest, 0)^Zeros))
+	}
+	for _, c := range rest {
 		if !isDigit(c) || x > math.MaxInt64/10 {
 			return 0, false
 		}
@@ -149,7 +153,7 @@ var errOverflow = errors.New("is out of range")
 // nearest integer. It uses no floats, which would lose nanoseconds.
 func scaleDecimal(number []byte, unit int64) (int64, error) {
 	whole, fraction, _ := bytes.Cut(number, []byte{'.'})
-	if len(whole)+len(fraction) == 0 || !allDigits(whole) || !allDigits(fraction) {
+	if len(whole)+len(fraction) == 0 || !onlyDigits(whole) || !onlyDigits(fraction) {
 		return 0, strconv.ErrSyntax
 	}
 	var tenths int64
@@ -164,7 +168,7 @@ func scaleDecimal(number []byte, unit int64) (int64, error) {
 	return x*unit + part, nil
 }
 
-func allDigits(b []byte) bool {
+func onlyDigits(b []byte) bool {
 	for _, c := range b {
 		if !isDigit(c) {
 			return false

@@ -2,10 +2,10 @@ package literal
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"time"
@@ -22,11 +22,7 @@ type TimeParser struct {
 	mismatch error
 	clock    wallClock
 	repeat   int64
-
-	// The last "YYYY-MM-DD HH:MM" that was read, and its local time in seconds.
-	prefix     [2]uint64
-	prefixWall int64
-	hasPrefix  bool
+	sameDay  sameDay
 }
 
 var epochUnits = map[string]int64{"epoch_s": 1e9, "epoch_ms": 1e6, "epoch_us": 1e3, "epoch_ns": 1}
@@ -57,35 +53,36 @@ func (p *TimeParser) Epoch() bool { return p.unit != 0 }
 // saving repeats it returns the later instant; see Repeat.
 func (p *TimeParser) Parse(b []byte) (int64, error) {
 	p.repeat = 0
-	if p.hasPrefix && len(b) >= 19 && p.prefix == prefixOf(b) && b[16] == ':' && b[17]-'0' <= 5 && isDigit(b[18]) {
-		c := cursor{rest: b[19:]}
-		t := civil{second: int64(b[17]-'0')*10 + int64(b[18]-'0')}
-		if c.isoTail(&t); c.done() {
-			return p.resolve(p.prefixWall+t.second, &t)
-		}
+	if ns, ok := p.sameDay.parse(b); ok {
+		return ns, nil
 	}
-	c := cursor{rest: Trim(b)}
+	if p.unit != 0 {
+		return p.parseEpoch(Trim(b))
+	}
+	return p.parseCivil(Trim(b))
+}
+
+func (p *TimeParser) parseCivil(b []byte) (int64, error) {
+	c := cursor{rest: b}
 	var t civil
-	switch {
-	case p.unit != 0:
-		return p.parseEpoch(c.rest)
-	case p.pattern != "":
+	if p.pattern != "" {
 		c.pattern(p.pattern, &t)
-	default:
+	} else {
 		c.iso(&t)
 	}
 	wall, ok := t.wall()
 	if !ok || !c.done() {
 		return 0, p.mismatch
 	}
-	if len(b) >= 19 && t.secondsAt == len(b)-17 && !isSpace(b[len(b)-1]) && t.hour < 24 {
-		p.prefix, p.prefixWall, p.hasPrefix = prefixOf(b), wall-t.second, true
+	ns, err := p.resolve(wall, &t)
+	// Only a day that is written in full, is far from the ends of time and has one offset will do.
+	if t.clockLength == len(b)-clockAt && len(b) >= clockEnd && t.zoneLength <= 8 && t.zone == nil && err == nil && t.year > 1677 && t.year < 2262 {
+		seconds := (t.hour*60+t.minute)*60 + t.second
+		if midnight := wall - seconds; t.hasOffset || midnight >= p.clock.from && midnight+day/second <= p.clock.to {
+			p.sameDay.learn(b, t.zoneLength, ns-seconds*second-t.nanos)
+		}
 	}
-	return p.resolve(wall, &t)
-}
-
-func prefixOf(b []byte) [2]uint64 {
-	return [2]uint64{binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[8:])}
+	return ns, err
 }
 
 // Local returns the instant at which the zone's clocks show wall, which counts
@@ -126,6 +123,11 @@ func (p *TimeParser) resolve(wall int64, t *civil) (int64, error) {
 }
 
 func (p *TimeParser) parseEpoch(b []byte) (int64, error) {
+	if x, ok := ParseInt(b); ok && x >= 0 {
+		if high, ns := bits.Mul64(uint64(x), uint64(p.unit)); high == 0 && ns < math.MaxInt64 {
+			return int64(ns), nil
+		}
+	}
 	number, negative := cutSign(b)
 	ns, err := scaleDecimal(number, p.unit)
 	if errors.Is(err, strconv.ErrSyntax) && bytes.ContainsAny(number, "eE") {
@@ -151,7 +153,8 @@ type civil struct {
 	offset    int64
 	hasOffset bool
 	zone      *time.Location
-	secondsAt int // how much of an ISO text was left at its seconds
+	// How much of an ISO text was left at its time of day, and at its zone.
+	clockLength, zoneLength int
 }
 
 // wall returns the local time in seconds since 1970, if the calendar has it.
@@ -184,11 +187,11 @@ func (c *cursor) iso(t *civil) {
 	if !c.accept('T') && !c.accept(' ') && !c.accept('t') {
 		return
 	}
+	t.clockLength = len(c.rest)
 	t.hour = c.number(1, 2)
 	c.require(c.accept(':'))
 	t.minute = c.number(2, 2)
 	if c.accept(':') {
-		t.secondsAt = len(c.rest)
 		t.second = c.number(2, 2)
 		c.isoTail(t)
 	} else {
@@ -205,7 +208,7 @@ func (c *cursor) isoTail(t *civil) {
 }
 
 func (c *cursor) isoZone(t *civil) {
-	switch {
+	switch t.zoneLength = len(c.rest); {
 	case len(c.rest) == 0:
 	case len(c.rest) == 1 || c.rest[0] == '+' || c.rest[0] == '-':
 		t.offset, t.hasOffset = c.offset(), true

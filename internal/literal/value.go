@@ -117,7 +117,7 @@ func parseWord(t batch.Type, text []byte, times *TimeParser) (int64, error) {
 		if x, ok := ParseInt(text); ok {
 			return x, nil
 		}
-		if digits, _ := cutSign(Trim(text)); len(digits) > 0 && allDigits(digits) {
+		if digits, _ := cutSign(Trim(text)); len(digits) > 0 && onlyDigits(digits) {
 			return 0, errIntRange
 		}
 		return 0, errNotInt

@@ -148,27 +148,24 @@ func (p *Parser) Localize(v *batch.Vector, notes *Notes) {
 
 // copyTexts reports false if some cell is not UTF-8.
 func (p *Parser) copyTexts(v *batch.Vector, text []byte, cells []Cell) bool {
-	size := 0
-	for _, c := range cells {
-		size += int(c.To - c.From)
-	}
-	data, offsets := batch.Sized(v.Data, size+slack), batch.Sized(v.Offsets, len(cells)+1)
-	ends, marked := offsets[1:][:len(cells)], p.HasMarkers()
-	at := int32(0)
-	for i, c := range cells {
-		n := c.To - c.From
-		switch {
-		case (n == 0 || marked) && p.isNull(batch.Text, text[c.From:c.To], c.Kind):
-			v.SetNull(i)
-			n = 0
-		case n <= slack:
-			word := [slack]byte(text[c.From:])
-			*(*[slack]byte)(data[at:]) = word
-		default:
-			copy(data[at:], text[c.From:c.To])
+	data, offsets := v.Data[:cap(v.Data)], batch.Sized(v.Offsets, len(cells)+1)
+	at, marked := int32(0), p.HasMarkers()
+	for i := 0; ; i++ {
+		if !marked {
+			var copied int
+			copied, at = shortTexts(data, offsets[i+1:], at, text, cells[i:])
+			i += copied
 		}
-		at += n
-		ends[i] = at
+		if i == len(cells) {
+			break
+		}
+		if b := text[cells[i].From:cells[i].To]; (len(b) == 0 || marked) && p.isNull(batch.Text, b, cells[i].Kind) {
+			v.SetNull(i)
+		} else {
+			data = slices.Grow(append(data[:at], b...), slack)
+			data, at = data[:cap(data)], int32(len(data))
+		}
+		offsets[i+1] = at
 	}
 	offsets[0] = 0
 	v.Data, v.Offsets = data[:at], offsets

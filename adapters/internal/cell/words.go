@@ -3,6 +3,8 @@ package cell
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/moteql/moteql/internal/literal"
 )
 
 // Numbers of up to eight characters are read as one word, with no branch that
@@ -20,15 +22,7 @@ func digitWord(text []byte, c Cell) (w uint64, n uint32, minus int32) {
 		minus = 1
 	}
 	n = uint32(c.To - c.From - minus)
-	return (binary.LittleEndian.Uint64(text[c.From+minus:]) ^ '0'*ones) << ((64 - 8*n) & 63), n, minus
-}
-
-func allDigits(w uint64) bool { return (w|(w+(0x80-10)*ones))&highs == 0 }
-
-func valueOf(w uint64) int64 {
-	w = w * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF
-	w = w * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF
-	return int64(w * (10000<<32 + 1) >> 32)
+	return (binary.LittleEndian.Uint64(text[c.From+minus:]) ^ literal.Zeros) << ((64 - 8*n) & 63), n, minus
 }
 
 // shortInts reads cells until one is not a plain short integer, and returns how many.
@@ -36,10 +30,10 @@ func shortInts(out []int64, text []byte, cells []Cell) int {
 	out = out[:len(cells)]
 	for i, c := range cells {
 		w, n, minus := digitWord(text, c)
-		if n-1 > 7 || !allDigits(w) || text[c.From+minus] == '0' && n > 1 {
+		if n-1 > 7 || literal.NonDigits(w) != 0 || text[c.From+minus] == '0' && n > 1 {
 			return i
 		}
-		out[i] = valueOf(w) * int64(1-2*minus)
+		out[i] = literal.EightDigits(w) * int64(1-2*minus)
 	}
 	return len(cells)
 }
@@ -65,12 +59,29 @@ func shortFloats(out []float64, text []byte, cells []Cell, point byte) int {
 		} else if text[c.From+minus] == '0' && n > 1 {
 			return i
 		}
-		if n-1 > 7 || !allDigits(w) {
+		if n-1 > 7 || literal.NonDigits(w) != 0 {
 			return i
 		}
-		out[i] = float64(valueOf(w)) / divisors[(int(minus)<<3|at)&15]
+		out[i] = float64(literal.EightDigits(w)) / divisors[(int(minus)<<3|at)&15]
 	}
 	return len(cells)
+}
+
+// shortTexts copies cells to data[at:] until one is empty or long, or data is
+// full. It returns how many, and where they end.
+func shortTexts(data []byte, ends []int32, at int32, text []byte, cells []Cell) (int, int32) {
+	ends = ends[:len(cells)]
+	for i, c := range cells {
+		from, to := int(c.From), int(at)
+		if uint32(c.To-c.From-1) >= slack || to+slack > len(data) {
+			return i, at
+		}
+		word := [slack]byte(text[from : from+slack : from+slack])
+		*(*[slack]byte)(data[to : to+slack : to+slack]) = word
+		at += c.To - c.From
+		ends[i] = at
+	}
+	return len(cells), at
 }
 
 func isASCII(b []byte) bool {

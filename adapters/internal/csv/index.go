@@ -6,64 +6,71 @@ import (
 	"slices"
 )
 
-// index lists where a chunk has a delimiter, a line break or a quote.
+// index lists the places in a chunk that have not been passed yet.
 type index struct {
-	stops []int32
-	masks [64]uint64
+	stops  []int32 // delimiters, line breaks and quotes
+	breaks []int32 // line breaks and quotes
+	// The whole of each list, kept for its memory.
+	allStops, allBreaks []int32
 }
 
-const maskBytes = 64
+// step is the number of bytes that findStops looks at together.
+const step = 64
 
-// build indexes text, which has at least maskBytes of spare capacity.
+// build indexes text, which has at least step bytes of spare capacity.
 func (x *index) build(text []byte, delimiter byte) {
-	for base := 0; base < len(text); base += len(x.masks) * maskBytes {
-		masks := x.masks[:min(len(x.masks), (len(text)-base+maskBytes-1)/maskBytes)]
-		findStops(masks, text[base:base+len(masks)*maskBytes], delimiter)
-		if over := base + len(masks)*maskBytes - len(text); over > 0 {
-			masks[len(masks)-1] &= ^uint64(0) >> over
-		}
-		x.stops = appendBits(x.stops, masks, int32(base))
+	const window = 64 * step
+	stops, breaks := x.allStops[:0], x.allBreaks[:0]
+	for from := 0; from < len(text); from += window {
+		to := from + min(window, (len(text)-from+step-1)&^(step-1))
+		stops, breaks = slices.Grow(stops, window+step), slices.Grow(breaks, window+step)
+		n, m := findStops(stops[len(stops):cap(stops)], breaks[len(breaks):cap(breaks)], text[from:to], int32(from), delimiter)
+		stops, breaks = stops[:len(stops)+n], breaks[:len(breaks)+m]
 	}
+	x.allStops, x.allBreaks = stops, breaks
+	n, _ := slices.BinarySearch(stops, int32(len(text)))
+	m, _ := slices.BinarySearch(breaks, int32(len(text)))
+	x.stops, x.breaks = stops[:n], breaks[:m]
 }
 
-// appendBits adds the position of each set bit. It writes eight at a time,
-// whether or not there are as many, to spare a branch that cannot be predicted.
-func appendBits(stops []int32, masks []uint64, base int32) []int32 {
-	n := len(stops)
-	stops = slices.Grow(stops, len(masks)*maskBytes+8)
-	stops = stops[:cap(stops)]
-	for _, mask := range masks {
-		at := n
-		for n += bits.OnesCount64(mask); ; at += 8 {
-			out := (*[8]int32)(stops[at:])
-			out[0], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[1], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[2], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[3], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[4], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[5], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[6], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			out[7], mask = base+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			if mask == 0 {
-				break
-			}
-		}
-		base += maskBytes
-	}
-	return stops[:n]
+func (x *index) skipTo(at int32) {
+	x.stops, x.breaks = dropBefore(x.stops, at), dropBefore(x.breaks, at)
 }
 
-// findStopsByWord is findStops in portable Go.
-func findStopsByWord(masks []uint64, text []byte, delimiter byte) {
+func dropBefore(places []int32, at int32) []int32 {
+	for i, place := range places {
+		if place >= at {
+			return places[i:]
+		}
+	}
+	return nil
+}
+
+// findStopsByWord writes the places of text's stops and breaks, counted from
+// base, and returns how many there are of each. The length of text is a
+// multiple of step, and both lists have room for step more than that.
+func findStopsByWord(stops, breaks []int32, text []byte, base int32, delimiter byte) (n, m int) {
 	const ones, lows = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
-	nonzero := func(w uint64) uint64 { return w&lows + lows | w }
-	for i := range masks {
-		var mask uint64
-		for k := 0; k < maskBytes; k += 8 {
-			w := binary.LittleEndian.Uint64(text[i*maskBytes+k:])
-			found := ^(nonzero(w^uint64(delimiter)*ones)&nonzero(w^'\n'*ones)&nonzero(w^'"'*ones) | lows)
-			mask |= (found >> 7) * 0x0102040810204080 >> 56 << k // gathers the eight high bits
-		}
-		masks[i] = mask
+	// find gives a bit for each byte of w that is c.
+	find := func(w uint64, c byte) uint64 {
+		w ^= uint64(c) * ones
+		return (^((w&lows + lows) | w | lows) >> 7) * 0x0102040810204080 >> 56
 	}
+	for ; len(text) >= step; text, base = text[step:], base+step {
+		var delimiters, others uint64
+		for k := 0; k < step; k += 8 {
+			w := binary.LittleEndian.Uint64(text[k:])
+			delimiters |= find(w, delimiter) << k
+			others |= (find(w, '\n') | find(w, '"')) << k
+		}
+		n, m = putBits(stops, n, delimiters|others, base), putBits(breaks, m, others, base)
+	}
+	return n, m
+}
+
+func putBits(places []int32, n int, mask uint64, base int32) int {
+	for ; mask != 0; mask, n = mask&(mask-1), n+1 {
+		places[n] = base + int32(bits.TrailingZeros64(mask))
+	}
+	return n
 }

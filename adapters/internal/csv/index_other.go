@@ -2,4 +2,6 @@
 
 package csv
 
-func findStops(masks []uint64, text []byte, delimiter byte) { findStopsByWord(masks, text, delimiter) }
+func findStops(stops, breaks []int32, text []byte, base int32, delimiter byte) (n, m int) {
+	return findStopsByWord(stops, breaks, text, base, delimiter)
+}

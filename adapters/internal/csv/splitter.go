@@ -23,7 +23,6 @@ type splitter struct {
 	record
 	at, end int
 	index   index
-	next    int // the first entry of the index at or after at
 }
 
 func newSplitter(d dialect, width int, wanted []int, batchRows int) *splitter {
@@ -35,11 +34,12 @@ func newSplitter(d dialect, width int, wanted []int, batchRows int) *splitter {
 }
 
 func (s *splitter) Begin(chunk []byte) {
-	const mostIndexed = 2 << 20 // the index may take four times the chunk's size
-	s.text, s.at, s.end, s.next = chunk, 0, len(chunk), 0
-	if s.index.stops = s.index.stops[:0]; s.delimiter != blanks && len(chunk) <= mostIndexed {
-		s.index.build(chunk, s.delimiter)
+	const mostIndexed = 2 << 20 // the index may take eight times the chunk's size
+	s.text, s.at, s.end = chunk, 0, len(chunk)
+	if s.delimiter == blanks || len(chunk) > mostIndexed {
+		chunk = nil
 	}
+	s.index.build(chunk, s.delimiter)
 }
 
 func (s *splitter) Split(cells [][]cell.Cell, e *scan.Extent) ([]byte, bool) {
@@ -51,32 +51,22 @@ func (s *splitter) Split(cells [][]cell.Cell, e *scan.Extent) ([]byte, bool) {
 			continue
 		}
 		s.scanLine(cells, e)
-		for stops := s.index.stops; s.next < len(stops) && int(stops[s.next]) < s.at; {
-			s.next++
-		}
+		s.index.skipTo(int32(s.at))
 	}
 	return s.text, s.at < s.end
 }
 
 // countPlain returns how many of the next lines have the right number of fields and no quotes.
 func (s *splitter) countPlain(most int) int {
-	text, stops, at, width, delimiter := s.text, s.index.stops[s.next:], s.at, s.width, s.delimiter
-	for n := range most {
-		if len(stops) < width {
+	text, stops, at, width := s.text, s.index.stops, s.at, s.width
+	breaks := s.index.breaks[:min(most, len(s.index.breaks))]
+	for n, end := range breaks {
+		if last := n*width + width - 1; last >= len(stops) || stops[last] != end || text[end] != '\n' || s.wary[text[at]] && s.passesOver(text[at:end]) {
 			return n
 		}
-		for _, stop := range stops[:width-1] {
-			if text[stop] != delimiter {
-				return n
-			}
-		}
-		end := int(stops[width-1])
-		if text[end] != '\n' || s.wary[text[at]] && s.passesOver(text[at:end]) {
-			return n
-		}
-		stops, at = stops[width:], end+1
+		at = int(end) + 1
 	}
-	return most
+	return len(breaks)
 }
 
 func (s *splitter) passesOver(line []byte) bool {
@@ -85,7 +75,7 @@ func (s *splitter) passesOver(line []byte) bool {
 
 func (s *splitter) cutPlain(n int, cells [][]cell.Cell, e *scan.Extent) {
 	text, width, row := s.text, s.width, len(e.Lines)
-	stops := s.index.stops[s.next:][:n*width]
+	stops := s.index.stops[:n*width]
 	for i, field := range s.wanted {
 		out := cells[i][row : row+n]
 		before := int32(s.at - 1)
@@ -104,7 +94,7 @@ func (s *splitter) cutPlain(n int, cells [][]cell.Cell, e *scan.Extent) {
 		}
 	}
 	e.AddLines(n)
-	s.next, s.at = s.next+len(stops), int(stops[len(stops)-1])+1
+	s.index.stops, s.index.breaks, s.at = s.index.stops[len(stops):], s.index.breaks[n:], int(stops[len(stops)-1])+1
 }
 
 func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {

@@ -13,23 +13,6 @@ import (
 // maxDepth is how deep objects and arrays may nest in a row.
 const maxDepth = 128
 
-// member is a key as it was written, from the end of the value before it to
-// the start of its own: `, "temp": `. Matching those bytes checks them too.
-type member struct {
-	lead       []byte
-	word, mask [2]uint64 // the first 16 bytes of lead
-	node       *node     // nil for a key that no column reads
-	exact      bool
-}
-
-func (m *member) set(text []byte, from, to int) {
-	m.lead = append(m.lead[:0], text[from:to]...)
-	for i := range m.word {
-		m.mask[i] = ^(^uint64(0) << (8 * max(0, len(m.lead)-8*i)))
-		m.word[i] = load(text, from+8*i) & m.mask[i]
-	}
-}
-
 // splitter checks every row's syntax in the one pass that finds its cells.
 type splitter struct {
 	root      *node
@@ -100,56 +83,31 @@ func (s *splitter) reject(start int) int {
 
 // object reads the object that opens at at. n is nil if no column lies inside.
 func (s *splitter) object(at int, n *node, depth int) int {
-	text := s.chunk
-	var members []member
-	if n != nil {
-		members = n.members
-	}
 	for k := 0; ; k++ {
+		if n != nil {
+			var taken int
+			at, taken = s.likeLastRow(at, n.members[k:])
+			k += taken
+		}
 		var child *node
-		var exact bool
-		if k < len(members) && members[k].matches(text, at) {
-			m := &members[k]
-			at, child, exact = at+len(m.lead), m.node, m.exact
-		} else if k > 0 && text[at] == '}' {
+		var exact, closed bool
+		switch {
+		case k > 0 && s.chunk[at] == '}':
 			return at + 1
-		} else {
-			var closed bool
+		case n != nil && k < len(n.members) && bytes.HasPrefix(s.chunk[at:], n.members[k].lead):
+			at += len(n.members[k].lead)
+		default:
 			if at, closed = s.member(at, n, k); closed || at == invalid {
 				return at
 			}
-			if n != nil {
-				members = n.members
-				child, exact = members[k].node, members[k].exact
-			}
 		}
-		// Strings and numbers are read here, since a call would cost as much as they do.
-		c := cell.Cell{From: int32(at), Kind: cell.Bare}
-		if first := text[at]; first == '"' {
-			end := plainEnd(text, at+1)
-			if text[end] == '"' {
-				c, at = cell.Cell{From: int32(at + 1), To: int32(end), Kind: cell.String}, end+1
-			}
-		} else if first-'0' <= 9 || first == '-' {
-			if at = scalarEnd(text, at); at == invalid {
-				return invalid
-			}
-			c.To = int32(at)
+		if n != nil {
+			child, exact = n.members[k].node, n.members[k].exact
 		}
-		if c.To == 0 {
-			if at = s.value(at, child, exact, depth); at == invalid {
-				return invalid
-			}
-		} else if child != nil {
-			s.store(child, exact, c, c)
+		if at = s.value(at, child, exact, depth); at == invalid {
+			return invalid
 		}
 	}
-}
-
-func (m *member) matches(text []byte, at int) bool {
-	head := text[at : at+16]
-	return (load(head, 0)&m.mask[0]^m.word[0])|(load(head, 8)&m.mask[1]^m.word[1]) == 0 &&
-		(len(m.lead) <= 16 || bytes.HasPrefix(text[at:], m.lead))
 }
 
 // member reads from the brace, or the end of the value before, to the start of
@@ -189,7 +147,7 @@ func (s *splitter) member(start int, n *node, k int) (next int, closed bool) {
 	}
 	m := &n.members[k]
 	m.set(text, start, next)
-	if m.node, m.exact = n.find(key); s.onKey != nil {
+	if m.resolve(n, key); s.onKey != nil {
 		s.onKey(n, key, m.node)
 	}
 	return next, false

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/moteql/moteql/internal/literal"
 )
 
 // These functions take an offset in a chunk and return the offset after a
@@ -19,7 +21,7 @@ const (
 	highs = 0x80 * ones
 )
 
-func load(text []byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at : at+8]) }
+func load(text []byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at : at+8 : at+8]) }
 
 func skipSpace(text []byte, at int) int {
 	for c := text[at]; c <= ' ' && (c == ' ' || c == '\t' || c == '\r'); c = text[at] {
@@ -96,31 +98,27 @@ func appendUnescaped(dst, text []byte) []byte {
 	}
 }
 
-// nonDigits has the high bit set in each byte of w that is no digit, up to the first such.
-func nonDigits(w uint64) uint64 {
-	w ^= '0' * ones
-	return (w | (w + (0x80-10)*ones)) & highs
-}
-
 func digitsEnd(text []byte, at int) int {
 	for ; ; at += 8 {
-		if found := nonDigits(load(text, at)); found != 0 {
+		if found := literal.NonDigits(load(text, at) ^ literal.Zeros); found != 0 {
 			return at + bits.TrailingZeros64(found)>>3
 		}
 	}
 }
 
-// scalarEnd reads a number, true, false or null.
-func scalarEnd(text []byte, start int) int {
-	first := start
+func scalarEnd(text []byte, at int) int {
+	if end := numberEnd(text, at); end != invalid {
+		return end
+	}
+	return wordEnd(text, at)
+}
+
+func numberEnd(text []byte, first int) int {
 	if text[first] == '-' {
 		first++
 	}
 	at := digitsEnd(text, first)
-	if at == first {
-		return wordEnd(text, start)
-	}
-	if text[first] == '0' && at > first+1 {
+	if at == first || text[first] == '0' && at > first+1 {
 		return invalid
 	}
 	if text[at] == '.' {

@@ -45,7 +45,7 @@ func openTable(f input.File) (*table, error) {
 		return nil, err
 	}
 	// Pages are read one at a time, so that a huge row group takes no more memory than a small one.
-	properties := pq.NewReaderProperties(nil)
+	properties := pq.NewReaderProperties(buffers{})
 	properties.BufferedStreamEnabled, properties.PageStreamingEnabled = true, true
 	t := &table{path: f.Path}
 	t.users.Store(1)

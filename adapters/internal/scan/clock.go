@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/moteql/moteql/internal/batch"
@@ -15,7 +14,9 @@ type clock struct {
 	step    int64 // from the time before last to last
 	// run counts the rows at last, and lastRun those at the time before.
 	run, lastRun int
-	trend        int // below zero where the newest rows come first
+	// trend sums the recent steps, and is well below zero where the newest rows come
+	// first. No one step, such as that to the next sensor's rows, turns it.
+	trend int64
 }
 
 func (r *Reader) settleTimes(b *Block) {
@@ -40,10 +41,10 @@ func (r *Reader) settleTimes(b *Block) {
 }
 
 func (c *clock) see(t int64) {
-	const memory = 8
+	const hour = int64(time.Hour)
 	if c.started && t != c.last {
-		c.trend = min(max(c.trend+cmp.Compare(t, c.last), -memory), memory)
 		c.step, c.lastRun, c.run = t-c.last, c.run, 0
+		c.trend = min(max(c.trend+min(max(c.step, -hour), hour), -4*hour), 4*hour)
 	}
 	c.started, c.last = true, t
 	c.run++
@@ -52,12 +53,12 @@ func (c *clock) see(t int64) {
 // choose takes the meaning that the file's order comes to first, unless the
 // rows have already passed it.
 func (c *clock) choose(early, late int64) int64 {
-	first, second, direction := early, late, int64(1)
-	if c.trend < 0 {
-		first, second, direction = late, early, -1
-	}
 	gap := late - early
 	jitter := gap / 12
+	first, second, direction := early, late, int64(1)
+	if c.trend < -jitter {
+		first, second, direction = late, early, -1
+	}
 	passed := func(t int64) bool { return c.started && (c.last-t)*direction > jitter }
 	// Hourly readings show the same time twice running; several sensors do so every hour.
 	hourIsFull := c.last == first && c.step == gap*direction && c.run >= c.lastRun
