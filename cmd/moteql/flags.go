@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/moteql/moteql/internal/suggest"
+)
+
+const usage = `MoteQL runs window queries over sensor data.
+
+Usage:
+  moteql [flags]               the shell on a terminal; else runs standard input
+  moteql [flags] run FILE...   runs the files in order, in one session
+  moteql [flags] -c TEXT       runs the text
+
+Flags:
+%s
+Example:
+  moteql -c "SELECT window_end, mote, avg(temp) AS temp
+             FROM 'motes.csv' [TUMBLING 1 HOUR] GROUP BY mote"
+
+The exit status is 0, or 1 if a statement failed, or 2 for wrong usage.
+In the shell, \help explains statements, functions and options.
+`
+
+// A job is what the command line asks for.
+type job struct {
+	db, format   string
+	texts, files []string
+	done         bool // it asked for help, and has had it
+}
+
+func parseFlags(args []string, stdout io.Writer) (j job, err error) {
+	flags := pflag.NewFlagSet("moteql", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SortFlags = false
+	flags.StringArrayVarP(&j.texts, "command", "c", nil, "run the statements in `TEXT`; may be repeated")
+	flags.StringVar(&j.db, "db", "", "keep the database in `DIR`; without it nothing is kept")
+	flags.StringVar(&j.format, "format", "", "print as `FORMAT`: table, csv, jsonl or markdown\n(default: table on a terminal, else csv)")
+	flags.BoolVarP(&j.done, "help", "h", false, "show this help")
+	if err := flags.Parse(args); err != nil {
+		return j, withHint(err, flags)
+	}
+	if j.done || flags.Arg(0) == "help" {
+		_, err := fmt.Fprintf(stdout, usage, flags.FlagUsages())
+		return job{done: true}, err
+	}
+	for _, name := range []string{"db", "format"} {
+		if f := flags.Lookup(name); f.Changed && f.Value.String() == "" {
+			return j, fmt.Errorf("--%s needs a value", name)
+		}
+	}
+	switch word := flags.Arg(0); {
+	case flags.NArg() == 0:
+		return j, nil
+	case len(j.texts) > 0 && word == "run":
+		return j, errors.New("give either -c or run, not both")
+	case len(j.texts) > 0:
+		return j, fmt.Errorf("unexpected %q after the text of -c; put the whole text in quotes", word)
+	case word != "run":
+		return j, fmt.Errorf("unknown command %q; %s", word, commandHint(word))
+	case flags.NArg() == 1:
+		return j, errors.New("run needs at least one file")
+	}
+	j.files = flags.Args()[1:]
+	return j, nil
+}
+
+func commandHint(word string) string {
+	switch {
+	case strings.Contains(word, " "):
+		return "statements go after -c"
+	case strings.Contains(word, "."):
+		return "a script goes after run"
+	}
+	return suggest.Hint(word, []string{"run", "help"})
+}
+
+func withHint(err error, flags *pflag.FlagSet) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	name := unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		name = letters
+	}
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+	}
+	return err
+}

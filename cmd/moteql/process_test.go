@@ -1,0 +1,104 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+// process returns moteql as a command. The deadline only ends a test that has failed.
+func process(t *testing.T, args ...string) (cmd *exec.Cmd, stderr *strings.Builder) {
+	program, err := os.Executable()
+	check(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	cmd, stderr = exec.CommandContext(ctx, program, args...), &strings.Builder{}
+	cmd.Env, cmd.Stderr = []string{asCommand + "=1", "HOME=" + t.TempDir(), "NO_COLOR=1", "GORACE=atexit_sleep_ms=0"}, stderr
+	return cmd, stderr
+}
+
+func readUntil(t *testing.T, r io.Reader, want string) {
+	t.Helper()
+	in, got := bufio.NewReader(r), ""
+	for !strings.HasSuffix(got, want) {
+		c, _, err := in.ReadRune()
+		if err != nil {
+			t.Fatalf("no %q in %q: %v", want, got, err)
+		}
+		got += string(c)
+	}
+}
+
+func TestAClosedPipeEndsQuietly(t *testing.T) {
+	cmd, stderr := process(t, "-c", "SELECT 1; SELECT nope")
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	check(t, reader.Close())
+	cmd.Stdout = writer
+	if err := cmd.Run(); err != nil || stderr.Len() > 0 {
+		t.Errorf("%v, messages %q", err, stderr)
+	}
+	check(t, writer.Close())
+}
+
+func TestSignalsCancelAndCleanUp(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		cmd, stderr := process(t, "-c", "CREATE STREAM s (ts TIMESTAMP, x INT) WITH (path = '-', lateness = '0s'); COPY (SELECT * FROM s) TO 'out.csv'")
+		cmd.Dir = t.TempDir()
+		stdin, err := cmd.StdinPipe()
+		check(t, err)
+		check(t, cmd.Start())
+		// This is more than a pipe holds, so the copy has begun when it is written.
+		_, err = io.WriteString(stdin, "ts,x\n"+strings.Repeat("2025-01-01T00:00:00Z,1\n", 100_000))
+		check(t, err)
+		check(t, cmd.Process.Signal(signal))
+		err = cmd.Wait()
+		if files, _ := os.ReadDir(cmd.Dir); cmd.ProcessState.ExitCode() != failed || stderr.String() != "interrupted\n" || len(files) > 0 {
+			t.Errorf("%v: %v, messages %q, files %v", signal, err, stderr, files)
+		}
+	}
+}
+
+func TestASignalEndsTheWaitForAStatement(t *testing.T) {
+	cmd, stderr := process(t)
+	stdin, err := cmd.StdinPipe()
+	check(t, err)
+	stdout, err := cmd.StdoutPipe()
+	check(t, err)
+	check(t, cmd.Start())
+	_, err = io.WriteString(stdin, "SELECT 1 AS a; SELECT 2")
+	check(t, err)
+	readUntil(t, stdout, "a\n1\n")
+	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	rest, _ := io.ReadAll(stdout)
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != failed || stderr.String() != "interrupted\n" || len(rest) > 0 {
+		t.Errorf("%v, messages %q, output %q", err, stderr, rest)
+	}
+}
+
+func TestATerminalGetsTheShell(t *testing.T) {
+	cmd, _ := process(t)
+	cmd.Stderr = nil
+	terminal, err := pty.Start(cmd)
+	check(t, err)
+	readUntil(t, terminal, "moteql> ")
+	_, err = terminal.WriteString("SELECT 1 AS a, 2 AS b;\rSELECT 'unsent")
+	check(t, err)
+	readUntil(t, terminal, "1 │ 2\r\n(1 row)\r\n\x1b[?2004hmoteql> SELECT 'unsent")
+	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	readUntil(t, terminal, "interrupted\r\n") // the \r shows that the terminal is no longer raw
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != failed {
+		t.Error(err)
+	}
+	check(t, terminal.Close())
+}
