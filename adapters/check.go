@@ -14,20 +14,6 @@ import (
 	"github.com/moteql/moteql/internal/suggest"
 )
 
-// OptionError is a mistake in an option.
-type OptionError struct {
-	Name, Message, Hint string
-	// InName says that the name is at fault, not the value.
-	InName bool
-}
-
-func (e *OptionError) Error() string {
-	if e.Hint == "" {
-		return e.Message
-	}
-	return e.Message + "\nhint: " + e.Hint
-}
-
 // extensions also has the formats that are not supported, which must not be taken for CSV.
 var extensions = map[string]string{
 	".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
@@ -50,7 +36,7 @@ func formatOf(path string, options algebra.Options) string {
 }
 
 func checkFormat(path, format string, options algebra.Options, supported []string) error {
-	e := &OptionError{Name: "format", Message: fmt.Sprintf("the format %s is not supported", format), Hint: "the formats are " + strings.Join(supported, ", ")}
+	e := &algebra.OptionError{Name: "format", Message: fmt.Sprintf("the format %s is not supported", format), Hint: "the formats are " + strings.Join(supported, ", ")}
 	if !options.Has("format") {
 		e.Name = "path"
 	}
@@ -76,19 +62,19 @@ func checkOptions(options algebra.Options, table []Option, format string) error 
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		i := slices.Index(names, name)
 		if i < 0 {
-			return &OptionError{Name: name, InName: true, Message: "unknown option " + name, Hint: suggest.Hint(name, names)}
+			return &algebra.OptionError{Name: name, InName: true, Message: "unknown option " + name, Hint: suggest.Hint(name, names)}
 		}
 		switch o, values := table[i], options[name]; {
 		case o.formats != nil && format == held:
-			return &OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect without a path"}
+			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect without a path"}
 		case o.formats != nil && !slices.Contains(o.formats, format):
-			return &OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.formats, " and ")}
+			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.formats, " and ")}
 		case len(values) == 0, len(values) > 1 && !o.List:
-			return &OptionError{Name: name, Message: "the option " + name + " takes one value"}
+			return &algebra.OptionError{Name: name, Message: "the option " + name + " takes one value"}
 		case o.Check != nil:
 			for _, value := range values {
 				if err := o.Check(value); err != nil {
-					return &OptionError{Name: name, Message: fmt.Sprintf("%s cannot be '%s'", name, value), Hint: strings.Replace(err.Error(), "must be ", "it must be ", 1)}
+					return &algebra.OptionError{Name: name, Message: fmt.Sprintf("%s cannot be '%s'", name, value), Hint: strings.Replace(err.Error(), "must be ", "it must be ", 1)}
 				}
 			}
 		}
@@ -129,15 +115,15 @@ func checkCombinations(s *algebra.Source) error {
 	o := s.Options
 	for _, pair := range [][2]string{{"start", "interval"}, {"interval", "start"}, {"late_into", "lateness"}, {"unique_within", "unique"}} {
 		if o.Has(pair[0]) && !o.Has(pair[1]) {
-			return &OptionError{Name: pair[0], InName: true, Message: "the option " + pair[0] + " needs the option " + pair[1]}
+			return &algebra.OptionError{Name: pair[0], InName: true, Message: "the option " + pair[0] + " needs the option " + pair[1]}
 		}
 	}
 	hasTimes := slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.Type == batch.Timestamp })
 	switch {
 	case o.Has("skip_after_header") && hasNoHeader(o):
-		return &OptionError{Name: "skip_after_header", InName: true, Message: "skip_after_header has no effect with header = false", Hint: "use skip"}
+		return &algebra.OptionError{Name: "skip_after_header", InName: true, Message: "skip_after_header has no effect with header = false", Hint: "use skip"}
 	case o.Has("time_format") && len(s.Columns) > 0 && !hasTimes && !s.Inferred:
-		return &OptionError{Name: "time_format", InName: true, Message: "time_format has no effect, because no TIMESTAMP column is read from the file"}
+		return &algebra.OptionError{Name: "time_format", InName: true, Message: "time_format has no effect, because no TIMESTAMP column is read from the file"}
 	}
 	return nil
 }

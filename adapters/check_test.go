@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/moteql/moteql/internal/algebra"
 )
 
 func TestCheckSource(t *testing.T) {
@@ -34,7 +36,7 @@ func TestCheckSource(t *testing.T) {
 	} {
 		err := CheckSource(define(c.path, c.columns, c.options))
 		wantError(t, err, c.want)
-		if e, ok := errors.AsType[*OptionError](err); ok != (c.name != "") || ok && e.Name != c.name {
+		if e, ok := errors.AsType[*algebra.OptionError](err); ok != (c.name != "") || ok && e.Name != c.name {
 			t.Errorf("%s blames %#v", c.options, err)
 		}
 	}

@@ -69,7 +69,9 @@ func overFunctions() []builtin {
 // time, the value × seconds from the first reading to the last.
 var Area = &Function{Name: "area", Kind: AggregateKind}
 
-func (f *Function) is(names ...string) bool { return f.NewStates == nil && slices.Contains(names, f.Name) }
+func (f *Function) is(names ...string) bool {
+	return f.NewStates == nil && slices.Contains(names, f.Name)
+}
 
 // ByTime reports whether the function's second argument is not the user's but
 // the time that orders the first.

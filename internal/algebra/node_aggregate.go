@@ -21,6 +21,12 @@ func (c Call) mapped(f func(*Expr) *Expr) Call {
 	return c
 }
 
+// LooksOnlyBack reports whether the value of a call with no frame is settled by the rows up to its own and their ties.
+func (c Call) LooksOnlyBack() bool {
+	forward := len(c.Args) > 1 && c.Args[1].Value.Int < 0
+	return c.Function.is("row_number", "rank", "dense_rank", "sustained") || c.Function.is("lag") && !forward
+}
+
 // Format writes the call as SQL.
 func (c Call) Format(over batch.Schema) string {
 	args := c.Args

@@ -41,6 +41,8 @@ type Join struct {
 	Cond                *Expr
 	// Test is the comparison of IN, which is NULL where that is unknown. EXISTS has none.
 	Test *Expr
+	// KeyIsTest says that the one pair of keys is the comparison of IN, and stands for Test.
+	KeyIsTest bool
 	// Deferred makes a left WindowJoin give a row without a partner only when it
 	// leaves, not for as long as it has none.
 	Deferred bool

@@ -30,8 +30,8 @@ type Window struct {
 	On          *Expr
 	Width       batch.Value // of On's layout
 	Zone        string
-	// Closing says, of a LatestWindow, that its rows come from windows that
-	// closed, so that window_end is just after their time.
+	// A LatestWindow has the bounds of the window that its rows come from: of
+	// one with its Size and Slide, or with Closing of a session.
 	Closing bool
 	// OnChange makes it fire exactly when a row enters or leaves.
 	OnChange bool
@@ -46,12 +46,25 @@ func (w *Window) ByTime() bool { return w.Kind <= UnboundedWindow }
 // ReportsAll reports whether a firing gives all that is in the window, not only what is new.
 func (w *Window) ReportsAll() bool { return w.Slide.Count > 0 || w.Kind == SessionWindow }
 
+// Scoped reports whether each firing concerns one key.
+func (w *Window) Scoped() bool {
+	return w.Kind == SessionWindow || w.ReportsAll() && len(w.PartitionBy) > 0
+}
+
+// FiresWith reports whether w has the same bounds as a PeriodicWindow.
+func (w *Window) FiresWith(o *Window) bool {
+	same := func(a, b Extent) bool {
+		return a == b || w.Zone == "UTC" && max(a.Unit, b.Unit) <= Days && a.Nanos() == b.Nanos()
+	}
+	return w.Kind == PeriodicWindow && same(w.Size, o.Size) && same(w.Slide, o.Slide)
+}
+
 func (w *Window) derive(in []*Node) (batch.Schema, Traits) {
 	timed := w.Kind != WholeWindow
 	return in[0].Schema, Traits{
 		Timed: timed, Ordered: timed, Relation: true,
 		Periodic: w.Kind == PeriodicWindow,
-		Scoped:   w.Kind == SessionWindow || w.ReportsAll() && len(w.PartitionBy) > 0,
+		Scoped:   w.Scoped(),
 		Instant:  w.Kind == NowWindow,
 		Lingers:  w.Kind == WholeWindow || w.Kind >= UnboundedWindow && w.Kind != SessionWindow,
 	}

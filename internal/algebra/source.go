@@ -71,3 +71,22 @@ func (s *Source) OnError() OnError {
 	}
 	return FailOnError
 }
+
+// Skips reports whether a fault that does not fail the scan loses its whole row.
+func (s *Source) Skips(bad *BadRow) bool {
+	return bad.WholeRow || bad.Column == "" || s.OnError() == SkipOnError
+}
+
+// OptionError is a mistake in an option.
+type OptionError struct {
+	Name, Message, Hint string
+	// InName says that the name is at fault, not the value.
+	InName bool
+}
+
+func (e *OptionError) Error() string {
+	if e.Hint == "" {
+		return e.Message
+	}
+	return e.Message + "\nhint: " + e.Hint
+}

@@ -29,7 +29,9 @@ var palette = [...]ink{
 // grey is for the lines past the palette, which nobody could tell apart by colour.
 var grey = ink{rgb(0xBCC1C8), 245, '·'}
 
-func rgb(hex uint32) color.RGBA { return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xFF} }
+func rgb(hex uint32) color.RGBA {
+	return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xFF}
+}
 
 func inkOf(line int) ink {
 	if line < len(palette) {

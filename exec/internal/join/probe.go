@@ -31,8 +31,9 @@ func New(n *algebra.Node, spec *algebra.Join, out flow.Out) flow.Operator {
 // keyer numbers the join keys of both sides.
 type keyer struct {
 	state.Keys
-	exprs [2]*flow.Exprs
-	ids   []int32
+	exprs  [2]*flow.Exprs
+	ids    []int32
+	values []*batch.Vector // of the last batch's keys
 }
 
 func newKeyer(spec *algebra.Join) keyer {
@@ -49,7 +50,7 @@ func (k *keyer) number(side int, b *batch.Batch, add bool) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	if add {
+	if k.values = values; add {
 		k.ids = k.Intern(k.ids, values, b.N)
 	} else {
 		k.ids = k.Find(k.ids, values, b.N)

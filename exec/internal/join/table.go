@@ -12,6 +12,8 @@ type table struct {
 	out flow.Out
 	// oneIsEnough says that only whether a row has a partner counts.
 	oneIsEnough bool
+	keyIsTest   bool
+	rows        []int32
 	keys        keyer
 	prober      prober
 	tableState
@@ -21,11 +23,13 @@ type tableState struct {
 	Rows  state.Store
 	ByKey state.Lists
 	Whole bool
+	// What IN needs to know, to tell false from unknown.
+	HasRows, HasNull bool
 }
 
 func newTable(n *algebra.Node, spec *algebra.Join, out flow.Out) *table {
 	return &table{
-		out: out, oneIsEnough: spec.Kind == algebra.MarkJoin && spec.Cond == nil && spec.Test == nil,
+		out: out, oneIsEnough: spec.Kind == algebra.MarkJoin && spec.Cond == nil && spec.Test == nil, keyIsTest: spec.KeyIsTest,
 		keys: newKeyer(spec), prober: newProber(n, spec, out),
 		tableState: tableState{Rows: state.NewStore(n.Inputs[right].Schema.Types())},
 	}
@@ -43,15 +47,31 @@ func (j *table) Push(side int, b *batch.Batch) error {
 	if err != nil {
 		return err
 	}
-	if side == left {
+	if side == left && j.keyIsTest {
+		return j.mark(b, ids)
+	} else if side == left {
 		return j.probe(b, ids)
 	}
 	for row, id := range ids {
+		j.HasRows, j.HasNull = true, j.HasNull || id == 0
 		if id != 0 && (!j.oneIsEnough || j.ByKey.First(id) == 0) {
 			j.ByKey.Append(id, j.Rows.AddRow(b.Cols, row))
 		}
 	}
 	return nil
+}
+
+// mark computes IN.
+func (j *table) mark(b *batch.Batch, ids []int32) error {
+	found := j.prober.expander.Added()[0]
+	found.Resize(b.N)
+	for row, id := range ids {
+		if found.Ints[row] = int64(min(id, 1)); id == 0 && (j.HasNull || j.HasRows && j.keys.values[0].IsNull(row)) {
+			found.SetNull(row)
+		}
+	}
+	j.rows = flow.Count(j.rows[:0], 0, b.N)
+	return j.prober.expander.Send(b, j.rows, b.N)
 }
 
 func (j *table) probe(b *batch.Batch, ids []int32) error {

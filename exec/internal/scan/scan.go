@@ -134,12 +134,8 @@ func (s *Scan) Pump() (err error) {
 	return s.out.Advance(in.Time[b.N-1])
 }
 
-func (s *Scan) skips(bad *algebra.BadRow) bool {
-	return bad.WholeRow || bad.Column == "" || s.spec.Source.OnError() == algebra.SkipOnError
-}
-
 func (s *Scan) noteRejected(bad *algebra.BadRow) {
-	if s.spec.Interval > 0 && s.skips(bad) {
+	if s.spec.Interval > 0 && s.spec.Source.Skips(bad) {
 		s.skipped = append(s.skipped, bad.Place)
 	}
 	s.rejected(bad)
@@ -215,7 +211,7 @@ func (s *Scan) judge() error {
 		if f.row < next {
 			continue
 		}
-		if s.rejected(f.bad); s.skips(f.bad) {
+		if s.rejected(f.bad); s.spec.Source.Skips(f.bad) {
 			s.sel, next = flow.Count(s.sel, next, f.row), f.row+1
 		}
 	}

@@ -10,7 +10,8 @@ import (
 type sliding struct {
 	emitter
 	spec   *algebra.Window
-	length int64 // 0 for no end
+	length int64             // 0 for no end
+	bounds *algebra.Schedule // of the windows that a LatestWindow's rows come from
 	slidingState
 }
 
@@ -21,15 +22,18 @@ type slidingState struct {
 	Open  bool // more rows may come at Now
 }
 
-func newSliding(w *algebra.Window, e emitter) *sliding {
-	s := &sliding{emitter: e, spec: w}
+func newSliding(w *algebra.Window, e emitter) (s *sliding, err error) {
+	s = &sliding{emitter: e, spec: w}
 	switch w.Kind {
 	case algebra.RangeWindow:
 		s.length = w.Size.Nanos()
 	case algebra.NowWindow, algebra.LatestWindow:
 		s.length = 1
 	}
-	return s
+	if w.Slide.Count > 0 {
+		s.bounds, err = algebra.NewSchedule(w)
+	}
+	return s, err
 }
 
 func (w *sliding) Push(_ int, b *batch.Batch) error {
@@ -76,9 +80,12 @@ func (w *sliding) fireAt(t int64, row int) error {
 
 func (w *sliding) firing(t int64) batch.Firing {
 	f := at(t)
-	if w.spec.Kind == algebra.RangeWindow {
-		f.Start = algebra.AddTime(t, -w.length)
-	} else if w.spec.Closing {
+	switch {
+	case w.bounds != nil:
+		f.Start, f.End = w.bounds.Start(w.bounds.EndingAfter(t)), t+1
+	case w.spec.Size.Count > 0:
+		f.Start = algebra.AddTime(t, -w.spec.Size.Nanos())
+	case w.spec.Closing:
 		f.End++
 	}
 	return f

@@ -26,7 +26,7 @@ func New(w *algebra.Window, types []batch.Type, out flow.Out) (flow.Operator, er
 	case algebra.SessionWindow:
 		return &session{emitter: e, gap: w.Size.Nanos(), keys: flow.NewKeyer(w.PartitionBy)}, nil
 	default:
-		return newSliding(w, e), nil
+		return newSliding(w, e)
 	}
 }
 

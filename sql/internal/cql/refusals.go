@@ -14,7 +14,7 @@ const (
 	useInsert   = "rows can only be added; " + useDerived
 	useCopy     = "run a query with SELECT, or write its rows with COPY (…) TO 'file'"
 	useLike     = "use LIKE or ILIKE"
-	useDiv      = "take bits out of an INT with DIV and %"
+	useDiv      = "use the functions bitand, bitor, bitxor, shift_left and shift_right"
 	useColumns  = "list the columns"
 )
 
@@ -36,7 +36,7 @@ var foreignClauses = []refusal{
 	{"WITHIN GROUP", "use quantile(x, q) or median(x)"},
 	{"AT TIME ZONE", "use SET timezone = '…'"},
 	{"COLLATE", "compare lower(x) to ignore case"},
-	{"ESCAPE", ""},
+	{"ESCAPE", "to find a % or _ itself, use contains or regexp_matches"},
 	{"SIMILAR TO", useLike},
 	{"REGEXP", useLike},
 	{"GLOB", useLike},

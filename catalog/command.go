@@ -1,0 +1,35 @@
+package catalog
+
+import "github.com/moteql/moteql/internal/algebra"
+
+// Verb says what a Command does.
+type Verb uint8
+
+// The verbs, with the fields that each one uses.
+const (
+	Nothing Verb = iota // IF EXISTS or IF NOT EXISTS has left nothing to do
+	Query               // give the rows of Plan, which with Plain are lines of text
+	Explain             // show Plan
+	Analyze             // run Plan, and show it with what each operator did
+	Create              // define Stream and LateInto; fill Stream with the rows of any Plan
+	Drop                // remove Stream
+	Insert              // add the rows of Plan to Stream, if they pass Check
+	Copy                // write the rows of Plan to the file Name, with Options
+	Set                 // change the setting Name to its value in Options
+)
+
+// Command is a statement, in whatever language, bound to a catalog's definitions.
+type Command struct {
+	Verb    Verb
+	Plan    *algebra.Node
+	Plain   bool
+	Name    string
+	Options algebra.Options
+
+	Stream               *Stream
+	Replace, IfNotExists bool
+	// LateInto, unless nil, is a new stream for the late rows of Stream.
+	LateInto *Stream
+	// Check scans Stream. It fails on a row that no query could read.
+	Check *algebra.Node
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql"
+)
+
+func (r *run) create(c sql.Bound) (rows int64, err error) {
+	e, held := r.engine, &heldRows{}
+	if c.Plan != nil {
+		chunks, n, err := r.collect(c.Plan)
+		if err != nil {
+			return 0, err
+		}
+		held.add(chunks)
+		rows = n
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	old, exists := e.catalog.Stream(c.Stream.Name)
+	switch {
+	case exists && c.IfNotExists:
+		return 0, nil
+	case exists && len(e.rows[old].snapshot()) > 0:
+		return 0, c.Locate(fmt.Errorf("the %s %s exists and holds rows\nhint: to lose them, first run DROP %s", old.Kind, old.Name, strings.ToUpper(old.Kind)))
+	case exists && !c.Replace:
+		return 0, c.Locate(fmt.Errorf("the %s %s exists already\nhint: use CREATE OR REPLACE, or IF NOT EXISTS", old.Kind, old.Name))
+	}
+	if c.LateInto != nil {
+		if _, taken := e.catalog.Stream(c.LateInto.Name); !taken {
+			err = e.catalog.Put(c.LateInto)
+		}
+	}
+	if err == nil {
+		err = e.catalog.Put(c.Stream)
+	}
+	if err != nil {
+		return 0, c.Locate(err)
+	}
+	delete(e.rows, old)
+	e.rows[c.Stream] = held
+	r.warnNotKept(c.Stream, rows)
+	return rows, nil
+}
+
+func (r *run) warnNotKept(s *catalog.Stream, rows int64) {
+	if r.engine.durable && rows > 0 {
+		r.warn("the rows of " + s.Name + " are held in memory, and only its definition is kept in the database; COPY saves them")
+	}
+}
+
+func (e *Engine) drop(s *catalog.Stream) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	current, _ := e.catalog.Stream(s.Name)
+	if err := e.catalog.Delete(s.Name); err != nil {
+		return err
+	}
+	delete(e.rows, current)
+	return nil
+}
+
+// collect returns copies of a plan's rows, without their event times.
+func (r *run) collect(plan *algebra.Node) (chunks []*batch.Batch, rows int64, err error) {
+	err = r.execute(r.optimize(plan), func(b *batch.Batch) error {
+		chunks, rows = append(chunks, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone()), rows+int64(b.N)
+		return nil
+	})
+	return chunks, rows, err
+}
+
+// bindAppend binds the insertion of rows whose columns have the given names.
+func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, lenient bool) (*catalog.Command, error) {
+	source := &algebra.Source{Name: "the new rows."} // no stream's name has a dot
+	for i, name := range names {
+		source.Columns = append(source.Columns, algebra.SourceColumn{Name: name, Type: chunks[0].Cols[i].Type})
+	}
+	r.scope.rows[source.Name] = chunks
+	return sql.BindAppend(stream, source, lenient, r.settings.zone, r.scope)
+}
+
+// insert adds all of the command's rows, or none.
+func (r *run) insert(c *catalog.Command) (int64, error) {
+	chunks, rows, err := r.checked(c)
+	if err != nil {
+		return 0, err
+	}
+	r.warnNotKept(c.Stream, rows)
+	return rows, r.engine.change(c.Stream, func(h *heldRows) { h.add(chunks) })
+}
+
+// checked computes the rows to insert, and fails if a query could not read one of them.
+func (r *run) checked(c *catalog.Command) (chunks []*batch.Batch, rows int64, err error) {
+	if chunks, rows, err = r.collect(c.Plan); err != nil {
+		return nil, 0, err
+	}
+	r.scope.rows[c.Stream.Name] = chunks
+	err = r.execute(c.Check, func(*batch.Batch) error { return nil })
+	if bad, ok := errors.AsType[*algebra.BadRow](err); ok {
+		err = fmt.Errorf("cannot add row %d to %s: column %s %s", bad.Line, c.Stream.Name, bad.Column, bad.Cause)
+	}
+	return chunks, rows, err
+}
+
+// change changes the rows of s, if that is still what its name means.
+func (e *Engine) change(s *catalog.Stream, f func(*heldRows)) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if current, _ := e.catalog.Stream(s.Name); current != s {
+		return fmt.Errorf("%s was dropped or replaced while rows were being added to it", s.Name)
+	}
+	if e.rows[s] == nil {
+		e.rows[s] = &heldRows{}
+	}
+	f(e.rows[s])
+	return nil
+}

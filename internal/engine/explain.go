@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/planner"
+)
+
+func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error {
+	lines := planner.Explain(plan, nil)
+	if analyze {
+		r.stats = map[*algebra.Node]exec.Stats{}
+		began := time.Now()
+		if err := r.execute(plan, func(*batch.Batch) error { return nil }); err != nil {
+			return err
+		}
+		total := fmt.Sprintf("Read %s in %s", plural(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
+		lines = append(planner.Explain(plan, r.measured), total)
+	}
+	out := batch.New([]batch.Type{batch.Text})
+	for _, line := range lines {
+		out.Cols[0].AppendString(line)
+	}
+	out.N = len(lines)
+	return emit(out)
+}
+
+// measured tells of the rows that an operator put out, its own time, and the most that it held.
+func (r *run) measured(n *algebra.Node) string {
+	s := r.stats[n]
+	text := "  [" + plural(s.Rows, "row") + ", " + shortTime(s.Time)
+	if s.PeakBytes > 0 {
+		text += ", " + humanize.IBytes(uint64(s.PeakBytes))
+	}
+	if s.Spilled {
+		text += ", spilled to disk"
+	}
+	return text + "]"
+}
+
+func shortTime(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1e3)
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}

@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
+)
+
+// losses counts the rows and cells that a plan's operators did not get to see.
+type losses struct {
+	byNode map[*algebra.Node]*loss
+	all    []*loss
+}
+
+// A loss is one kind of them, at one scan of a stream.
+type loss struct {
+	stream                string
+	late, skipped, nulled int64
+	first                 *algebra.BadRow
+
+	reorder  *algebra.Node
+	lateRows []*batch.Batch
+}
+
+func (l *losses) at(n *algebra.Node, stream string) *loss {
+	if l.byNode == nil {
+		l.byNode = map[*algebra.Node]*loss{}
+	}
+	if l.byNode[n] == nil {
+		l.byNode[n] = &loss{stream: stream}
+		l.all = append(l.all, l.byNode[n])
+	}
+	return l.byNode[n]
+}
+
+func (l *losses) reject(log *errorLog) func(*algebra.Node, *algebra.BadRow) {
+	return func(n *algebra.Node, bad *algebra.BadRow) {
+		source := n.Op.(*algebra.Scan).Source
+		at, skipped := l.at(n, source.Name), source.Skips(bad)
+		if skipped {
+			at.skipped++
+		} else {
+			at.nulled++
+		}
+		if at.first == nil {
+			first := *bad
+			at.first = &first
+		}
+		log.add(source.Name, bad, skipped)
+	}
+}
+
+func (l *losses) late(n *algebra.Node, rows *batch.Batch) error {
+	op := n.Op.(*algebra.Reorder)
+	at := l.at(n, op.Stream)
+	if at.reorder, at.late = n, at.late+int64(rows.Len()); op.LateInto != "" {
+		at.lateRows = append(at.lateRows, (&batch.Batch{Cols: rows.Cols, N: rows.N, Sel: rows.Sel}).Clone())
+	}
+	return nil
+}
+
+// settle warns of the losses, and puts late rows where they belong. Of several
+// scans of one stream, the one that met the most speaks for all.
+func (r *run) settle(l *losses) error {
+	slices.SortStableFunc(l.all, func(a, b *loss) int {
+		return int(b.late + b.skipped + b.nulled - a.late - a.skipped - a.nulled)
+	})
+	for i, at := range l.all {
+		if slices.ContainsFunc(l.all[:i], func(o *loss) bool { return o.stream == at.stream && (o.late > 0) == (at.late > 0) }) {
+			continue
+		}
+		if at.late == 0 {
+			r.warn(at.describeBad())
+			continue
+		}
+		op := at.reorder.Op.(*algebra.Reorder)
+		fate := "left out; raise its lateness, or keep such rows with late_into"
+		if op.LateInto != "" {
+			fate = "put into " + op.LateInto
+			if err := r.session.newRun(r.ctx).keepLate(at, op.LateInto); err != nil {
+				return fmt.Errorf("cannot keep the late rows of %s: %w", at.stream, err)
+			}
+		}
+		r.warn(fmt.Sprintf("%s of %s %s", plural(at.late, "late row"), at.stream, fate))
+	}
+	return nil
+}
+
+func (l *loss) describeBad() string {
+	var counts []string
+	if l.skipped > 0 {
+		counts = append(counts, plural(l.skipped, "bad row")+" skipped")
+	}
+	if l.nulled > 0 {
+		counts = append(counts, plural(l.nulled, "bad cell")+" read as NULL")
+	}
+	return fmt.Sprintf("%s in %s (see system.errors); the first is %s", strings.Join(counts, " and "), l.stream, l.first.Fault())
+}
+
+type lateRow struct{ stream, values string }
+
+// keepLate adds late rows to a stream, except those that an earlier reading of the same file has put there.
+func (r *run) keepLate(l *loss, into string) error {
+	c, err := r.bindAppend(into, l.reorder.Schema.Names(), l.lateRows, true)
+	if err != nil {
+		return err
+	}
+	chunks, _, err := r.checked(c)
+	if err != nil {
+		return err
+	}
+	return r.engine.change(c.Stream, func(h *heldRows) {
+		if h.late == nil {
+			h.late = map[lateRow]int{}
+		}
+		met := map[lateRow]int{}
+		for _, chunk := range chunks {
+			var fresh []int32
+			for row := range chunk.N {
+				key := lateRow{l.stream, rowText(chunk, row)}
+				if met[key]++; met[key] > h.late[key] {
+					h.late[key], fresh = met[key], append(fresh, int32(row))
+				}
+			}
+			if chunk.Sel = fresh; fresh != nil {
+				h.add([]*batch.Batch{chunk.Clone()})
+			}
+		}
+	})
+}
+
+func rowText(b *batch.Batch, row int) string {
+	var text strings.Builder
+	for _, v := range b.Cols {
+		text.WriteString(literal.SQL(v.Value(row)) + ",")
+	}
+	return text.String()
+}

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/planner"
+	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
+)
+
+// A run is one attempt at a statement.
+type run struct {
+	ctx      context.Context
+	engine   *Engine
+	session  *Session
+	settings settings
+	scope    *scope
+	meter    meter
+	warnings []string
+	stats    map[*algebra.Node]exec.Stats // set for EXPLAIN ANALYZE
+}
+
+func (s *Session) newRun(ctx context.Context) *run {
+	r := &run{ctx: ctx, engine: s.engine, session: s, settings: s.current()}
+	r.scope = &scope{run: r, rows: map[string][]*batch.Batch{}, inferred: map[string][]algebra.SourceColumn{}}
+	return r
+}
+
+func (r *run) warn(message string) {
+	if !slices.Contains(r.warnings, message) {
+		r.warnings = append(r.warnings, message)
+	}
+}
+
+func (r *run) optimize(plan *algebra.Node) *algebra.Node {
+	return planner.Optimize(plan, exec.Constant, r.settings.fastPaths)
+}
+
+// execute runs a plan to its end, and accounts for the rows that it did not see.
+func (r *run) execute(plan *algebra.Node, emit emitter) (err error) {
+	spill, lost := storage.NewSpill(""), &losses{}
+	defer func() { err = errors.Join(err, spill.Close()) }()
+	env := exec.Env{
+		BatchRows: r.settings.batchRows, MemoryLimit: r.settings.memoryLimit, RestoreAtEachStep: r.settings.restore,
+		Spiller: spill, Open: r.open, Rejected: lost.reject(&r.engine.errors), Late: lost.late,
+	}
+	if r.stats != nil {
+		env.Measure = func(n *algebra.Node, s exec.Stats) { r.stats[n] = s }
+	}
+	err = exec.Run(r.ctx, plan, env, emit)
+	if err == nil || errors.Is(err, errAbandoned) {
+		if fault := r.settle(lost); fault != nil {
+			return fault
+		}
+	}
+	return err
+}
+
+func (r *run) open(source *algebra.Source, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
+	if !source.Options.Has("path") {
+		held := &heldReader{name: source.Name, chunks: r.scope.rows[source.Name], columns: columns, batchRows: r.settings.batchRows}
+		return r.meter.watch(held), nil
+	}
+	r.scope.opened = append(r.scope.opened, source)
+	file, err := adapters.Open(r.ctx, adapters.Request{
+		Source: source, Columns: columns, BatchRows: r.settings.batchRows, Threads: r.settings.threads, Rejected: rejected, Warn: r.warn,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.meter.watch(file), nil
+}
+
+func (r *run) copyTo(c sql.Bound) (rows int64, err error) {
+	file, err := adapters.Create(c.Name, c.Plan.Schema, r.settings.location, c.Options)
+	if err != nil {
+		return 0, c.Locate(err)
+	}
+	defer file.Abort()
+	err = r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
+		rows += int64(b.N)
+		return file.Write(b)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rows, file.Commit()
+}
+
+func plural(n int64, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql"
+)
+
+// Session runs statements under its settings. It is safe for concurrent use.
+type Session struct {
+	engine *Engine
+	newest atomic.Pointer[meter]
+
+	mu       sync.Mutex
+	settings settings
+}
+
+// NewSession returns a session with the default settings.
+func (e *Engine) NewSession() *Session { return &Session{engine: e, settings: defaultSettings()} }
+
+func (s *Session) current() settings {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settings
+}
+
+// Location returns the session's time zone.
+func (s *Session) Location() *time.Location { return s.current().location }
+
+// RestoreAtEachStep makes queries save and restore every operator after each batch. It is for tests.
+func (s *Session) RestoreAtEachStep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings.restore = true
+}
+
+// Progress describes the newest statement.
+func (s *Session) Progress() Progress { return s.newest.Load().progress() }
+
+// Execute runs a statement up to its first rows, or to its end if it gives none.
+func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Value) (result *Result, err error) {
+	defer guard(&err)
+	var guesses widenings
+	var refuted error
+	for {
+		r := s.newRun(ctx)
+		r.scope.widenings = guesses
+		s.newest.Store(&r.meter)
+		bound, err := sql.Bind(st, args, r.settings.zone, r.scope)
+		if err != nil && refuted != nil {
+			// The query needs the narrower type, so it is the cell that is wrong.
+			return nil, refuted
+		} else if err != nil {
+			return nil, err
+		}
+		result, err := r.perform(bound)
+		c, contradicted := errors.AsType[*algebra.Contradiction](err)
+		if !contradicted {
+			return result, err
+		}
+		if !canReadAgain(r.scope.opened) {
+			return nil, r.explain(err)
+		}
+		guesses, refuted = append(guesses, c), &c.BadRow
+	}
+}
+
+func (r *run) perform(c sql.Bound) (result *Result, err error) {
+	result = &Result{Zone: r.settings.location, run: r}
+	switch c.Verb {
+	case catalog.Nothing:
+	case catalog.Query:
+		result.Plain = c.Plain
+		err = result.start(c.Plan.Schema, func(emit emitter) error { return r.execute(r.optimize(c.Plan), emit) })
+	case catalog.Explain, catalog.Analyze:
+		result.Plain = true
+		err = result.start(batch.Schema{{Name: "plan", Type: batch.Text}}, func(emit emitter) error {
+			return r.explainPlan(r.optimize(c.Plan), c.Verb == catalog.Analyze, emit)
+		})
+	case catalog.Create:
+		result.Affected, err = r.create(c)
+	case catalog.Drop:
+		err = r.engine.drop(c.Stream)
+	case catalog.Insert:
+		result.Affected, err = r.insert(c.Command)
+	case catalog.Copy:
+		result.Affected, err = r.copyTo(c)
+	case catalog.Set:
+		err = r.session.set(c)
+	default:
+		err = fmt.Errorf("no way to carry out the verb %d", c.Verb)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}

@@ -1,0 +1,115 @@
+// Package bind turns a syntax tree into the algebra.
+//
+// A SELECT block is bound in two steps. The first resolves names and types, and
+// gives every value that is not a scalar expression a slot: a column of FROM, an
+// aggregate, a subquery. Until the second step, an expression's columns are
+// slots. The second builds the operators from FROM upward, and a frame says where
+// each slot stands in the newest one.
+package bind
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// SchemaSource is what the binder knows of a database.
+type SchemaSource interface {
+	Stream(name string) (*catalog.Stream, bool)
+	// Streams lists the definitions by name, with any system tables of the source's own.
+	Streams() []*catalog.Stream
+	// Inspect checks a source's options and, if its columns are to be inferred, sets them.
+	Inspect(*algebra.Source) error
+	// Functions lists those that were registered from Go.
+	Functions() []*algebra.Function
+	// Constant evaluates an expression that reads no row.
+	Constant(*algebra.Expr) (batch.Value, error)
+}
+
+// A view, WITH or alias is written out wherever it is used, so a short text can
+// stand for a huge plan. These bound it.
+const (
+	maxItems    = 5_000   // of FROM
+	maxRepeated = 200_000 // operators and operands that aliases and computed columns stand for
+)
+
+// binder binds one text. It keeps the first mistake and goes on with stand-in
+// values, so that callers need not check. What is built after a mistake is never used.
+type binder struct {
+	SchemaSource
+	text, zone string
+	args       []batch.Value
+	err        *syntax.Error
+
+	slots  []*slot
+	places map[*algebra.Expr]syntax.Span // of each reference to a slot
+	with   []namedQuery                  // the innermost last
+	views  []string                      // those being read, to find a cycle
+	files  []syntax.Name                 // the paths in the text, made absolute
+	spent  *spending
+}
+
+type spending struct{ items, repeated int }
+
+func newBinder(source SchemaSource, text, zone string, args []batch.Value) *binder {
+	return &binder{SchemaSource: source, text: text, zone: zone, args: args, places: map[*algebra.Expr]syntax.Span{}, spent: &spending{}}
+}
+
+// stored returns a binder for a text that the catalog holds.
+func (b *binder) stored(text, zone string) *binder {
+	inner := newBinder(b.SchemaSource, text, zone, nil)
+	inner.views, inner.spent = b.views, b.spent
+	return inner
+}
+
+// fail notes a mistake, and returns it for the caller to add a hint.
+func (b *binder) fail(at syntax.Span, format string, args ...any) *syntax.Error {
+	err := syntax.Errorf(at, format, args...)
+	if b.err == nil {
+		b.err = err
+	}
+	return err
+}
+
+// failWith notes an error of another package, whose text may end in a hint.
+func (b *binder) failWith(at syntax.Span, err error) *syntax.Error {
+	if mistake, ok := errors.AsType[*syntax.Error](err); ok {
+		return b.fail(at, "%s", mistake.Message).WithHint(mistake.Hint)
+	}
+	message, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+	return b.fail(at, "%s", message).WithHint(hint)
+}
+
+func (b *binder) spendItems(n int, at syntax.Span) {
+	if b.spent.items += n; b.spent.items > maxItems {
+		b.fail(at, "the query reads more than %d streams and subqueries, counting each use of a view or WITH", maxItems).
+			WithHint("keep a shared result with CREATE TABLE … AS or COPY")
+	}
+}
+
+// repeat accounts for one more use of an expression that has a name.
+func (b *binder) repeat(e *algebra.Expr, at syntax.Span) *algebra.Expr {
+	if e.Any(func(*algebra.Expr) bool { b.spent.repeated++; return b.spent.repeated > maxRepeated }) {
+		b.fail(at, "with its names written out, the query has more than %d operators and operands", maxRepeated).
+			WithHint("compute shared parts in a subquery")
+		return null()
+	}
+	return e
+}
+
+// spelling returns what was written at a place, on one line.
+func (b *binder) spelling(at syntax.Span) string {
+	return strings.Join(strings.Fields(b.text[at.From:at.To]), " ")
+}
+
+func null() *algebra.Expr { return algebra.Const(batch.Value{}) }
+
+func integer(n int64) *algebra.Expr { return algebra.Const(batch.IntOf(batch.Int, n)) }
+
+func boolean(b bool) *algebra.Expr { return algebra.Const(batch.BoolOf(b)) }
+
+func text(s string) *algebra.Expr { return algebra.Const(batch.BytesOf(batch.Text, s)) }

@@ -1,0 +1,102 @@
+package bind
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// Bind parses and binds a statement. An error is a *syntax.Error. The function
+// returned with the command gives an error in carrying it out its place.
+func Bind(statement string, args []batch.Value, zone string, source SchemaSource) (*catalog.Command, func(error) error, error) {
+	tree, _, err := cql.Parse(statement)
+	if err != nil {
+		return nil, nil, err
+	}
+	b := newBinder(source, statement, zone, args)
+	c, at := b.command(tree)
+	if b.err != nil {
+		return nil, nil, b.err
+	}
+	return c, func(err error) error { return b.failWith(at.of(err), err) }, nil
+}
+
+// of returns the place of the option that err is about, or else that of the statement's subject.
+func (p definitionPlaces) of(err error) syntax.Span {
+	fault, ok := errors.AsType[*algebra.OptionError](err)
+	switch {
+	case !ok:
+		return p.name
+	case fault.InName:
+		return p.option(fault.Name).Name.Span
+	}
+	return p.value(fault.Name, 0)
+}
+
+func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPlaces) {
+	var at definitionPlaces
+	c := &catalog.Command{}
+	switch s := tree.(type) {
+	case *syntax.Query:
+		c.Verb, c.Plan = catalog.Query, b.query(s, nil, nil).node
+	case *syntax.Explain:
+		c.Verb, c.Plan = catalog.Explain, b.query(s.Query, nil, nil).node
+		if s.Analyze {
+			c.Verb = catalog.Analyze
+		}
+	case *syntax.Describe:
+		c.Verb, c.Plan = catalog.Query, b.describe(b.query(s.Query, nil, nil))
+	case *syntax.Show:
+		c = b.show(s)
+	case *syntax.Create:
+		at = definitionPlaces{name: s.Name.Span, options: s.Options}
+		c = b.create(s, at)
+	case *syntax.Drop:
+		at.name, c = s.Name.Span, b.drop(s)
+	case *syntax.Insert:
+		at.name, c = s.Name.Span, b.insert(s)
+	case *syntax.Copy:
+		at = definitionPlaces{name: s.Path.Span, options: s.Options}
+		c = &catalog.Command{Verb: catalog.Copy, Plan: b.query(s.Query, nil, nil).node, Name: b.absolute(s.Path), Options: optionsOf(s.Options)}
+	case *syntax.Set:
+		s.Name.Text = strings.ToLower(s.Name.Text)
+		at.options = []syntax.Option{{Name: s.Name, Values: []syntax.Name{s.Value}}}
+		c = &catalog.Command{Verb: catalog.Set, Name: s.Name.Text, Options: optionsOf(at.options)}
+	}
+	return c, at
+}
+
+func optionsOf(written []syntax.Option) algebra.Options {
+	options := algebra.Options{}
+	for _, o := range written {
+		for _, v := range o.Values {
+			options[o.Name.Text] = append(options[o.Name.Text], v.Text)
+		}
+	}
+	return options
+}
+
+// changeable finds a definition that is the user's, or fails.
+func (b *binder) changeable(name syntax.Name) *catalog.Stream {
+	if strings.HasPrefix(strings.ToLower(name.Text), systemPrefix) {
+		b.fail(name.Span, "the system tables cannot be changed")
+		return nil
+	}
+	return b.lookUp(name)
+}
+
+func (b *binder) drop(d *syntax.Drop) *catalog.Command {
+	if _, exists := b.Stream(d.Name.Text); d.IfExists && !exists {
+		return &catalog.Command{}
+	}
+	s := b.changeable(d.Name)
+	if s != nil && s.Kind != d.Kind && (s.Kind != "view" || d.Kind != "stream") {
+		b.fail(d.Name.Span, "%s is a %s, not a %s", s.Name, s.Kind, d.Kind).WithHint("use DROP " + strings.ToUpper(s.Kind))
+	}
+	return &catalog.Command{Verb: catalog.Drop, Stream: s}
+}

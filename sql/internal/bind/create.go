@@ -1,0 +1,117 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Command {
+	if _, exists := b.Stream(written.Name.Text); exists && written.IfNotExists {
+		return &catalog.Command{}
+	}
+	if strings.Contains(written.Name.Text, ".") {
+		b.fail(at.name, "the name of a %s cannot have a dot", written.Kind).WithHint("use _ instead")
+	}
+	s := &catalog.Stream{Kind: written.Kind, Source: algebra.Source{Name: written.Name.Text, Zone: b.zone, Options: optionsOf(written.Options)}}
+	c := &catalog.Command{Verb: catalog.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
+	switch {
+	case written.As == nil:
+		c.LateInto = b.defineSource(s, written.Columns, at)
+	case written.Kind == "table":
+		c.Plan = b.defineFilledTable(s, written.As)
+	default:
+		b.defineView(s, written.As)
+	}
+	return c
+}
+
+func (b *binder) defineView(s *catalog.Stream, q *syntax.Query) {
+	b.views, b.args = []string{s.Name}, nil
+	b.query(q, nil, nil)
+	slices.SortFunc(b.files, func(x, y syntax.Name) int { return cmp.Compare(x.Span.From, y.Span.From) })
+	var stored strings.Builder
+	done := q.Span.From
+	for _, file := range b.files {
+		stored.WriteString(b.text[done:file.Span.From] + quote(file.Text))
+		done = file.Span.To
+	}
+	s.Kind, s.Query = "view", stored.String()+b.text[done:q.Span.To]
+}
+
+func quote(s string) string { return literal.SQL(batch.BytesOf(batch.Text, s)) }
+
+// defineFilledTable gives a table the columns of a query, and returns the plan for its rows.
+func (b *binder) defineFilledTable(s *catalog.Stream, q *syntax.Query) *algebra.Node {
+	rows := b.query(q, nil, nil).node
+	columns := algebra.NamedColumns(rows.Schema)
+	for i, f := range rows.Schema {
+		f.Type = cmp.Or(f.Type, batch.Text) // a bare NULL has no type to declare
+		columns[i].Expr = b.assign(columns[i].Expr, f, q.Span)
+		s.Columns = append(s.Columns, algebra.SourceColumn{Name: f.Name, Type: f.Type})
+	}
+	return algebra.Projected(rows, columns)
+}
+
+// defineSource defines a stream or table by its columns and options. It returns
+// the definition of the stream for its late rows, if there is none yet.
+func (b *binder) defineSource(s *catalog.Stream, columns []syntax.ColumnDef, at definitionPlaces) *catalog.Stream {
+	var names []syntax.Name
+	for i, c := range columns {
+		if names = append(names, c.Name); c.Computed == nil {
+			s.Columns = append(s.Columns, algebra.SourceColumn{Name: c.Name.Text, Type: c.Type, From: c.From, Position: c.Position})
+			continue
+		}
+		span := c.Computed.Span
+		s.Computed = append(s.Computed, catalog.Computed{Name: c.Name.Text, Type: c.Type, Text: b.text[span.From:span.To], At: i})
+		at.computed = append(at.computed, c.Computed)
+	}
+	b.refuseRepeats(names)
+	hasPath := s.Options.Has("path")
+	if hasPath && len(s.Options["path"]) == 1 {
+		s.Options["path"][0] = b.absolute(at.option("path").Values[0])
+	}
+	if s.Inferred = hasPath && len(columns) == 0; b.err != nil {
+		return nil
+	}
+	if err := b.Inspect(&s.Source); err != nil {
+		b.failWith(at.of(err), err)
+		return nil
+	}
+	if len(s.Columns) == 0 {
+		b.fail(at.name, "%s has no column to read or to insert", s.Name).WithHint("list its columns, or give only a path to have them inferred")
+	}
+	t := b.scan(s, at)
+	if s.Kind == "stream" && !hasPath && !t.node.Timed {
+		b.fail(at.name, "the stream %s needs a TIMESTAMP column for its event time", s.Name).WithHint("add one, or use CREATE TABLE")
+	}
+	if !s.Options.Has("late_into") || b.err != nil {
+		return nil
+	}
+	return b.defineLateTarget(s, t.node.Schema, at.value("late_into", 0))
+}
+
+func (b *binder) defineLateTarget(s *catalog.Stream, schema batch.Schema, at syntax.Span) *catalog.Stream {
+	name := syntax.Name{Text: s.Options.Get("late_into"), Span: at}
+	if _, exists := b.Stream(name.Text); sameName(name.Text, s.Name) || !exists && strings.Contains(name.Text, ".") {
+		b.fail(at, "late rows cannot go to %s", name.Text).WithHint("name another stream, which is created if it is new")
+		return nil
+	} else if exists {
+		b.load(b.insertable(name), tableOf(algebra.New(&algebra.Values{Schema: schema})), at, true)
+		return nil
+	}
+	target := &catalog.Stream{Kind: "stream", Source: algebra.Source{Name: name.Text, Zone: s.Zone, Options: algebra.Options{}}}
+	for _, f := range schema {
+		target.Columns = append(target.Columns, algebra.SourceColumn{Name: f.Name, Type: f.Type})
+	}
+	if s.Options.Has("time") {
+		target.Options["time"] = s.Options["time"]
+	}
+	return target
+}

@@ -1,0 +1,113 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// A listing is a table of text that is known when binding. An empty string is NULL.
+type listing struct{ algebra.Values }
+
+func newListing(names ...string) *listing {
+	l := &listing{}
+	for _, name := range names {
+		l.Schema = append(l.Schema, batch.Field{Name: name, Type: batch.Text})
+	}
+	return l
+}
+
+func (l *listing) add(cells ...string) {
+	row := make([]*algebra.Expr, len(cells))
+	for i, cell := range cells {
+		if row[i] = text(cell); cell == "" {
+			row[i] = algebra.Const(batch.NullOf(batch.Text))
+		}
+	}
+	l.Rows = append(l.Rows, row)
+}
+
+func (l *listing) node() *algebra.Node { return algebra.New(&l.Values) }
+
+func (b *binder) describe(t table) *algebra.Node {
+	l := newListing("name", "type", "note")
+	for i, f := range t.node.Schema {
+		note := t.why[i]
+		if f.Name == eventTime(t) {
+			note = "event time"
+		}
+		l.add(f.Name, f.Type.String(), note)
+	}
+	return l.node()
+}
+
+// eventTime names the column that tells a table's event time, if any does.
+func eventTime(t table) string {
+	if len(t.node.Rising) == 0 {
+		return ""
+	}
+	return t.node.Schema[t.node.Rising[0]].Name
+}
+
+func (b *binder) show(written *syntax.Show) *catalog.Command {
+	if written.What == "create" {
+		l := newListing("statement")
+		if s := b.changeable(written.Name); s != nil {
+			l.add(Definition(s) + ";")
+		}
+		return &catalog.Command{Verb: catalog.Query, Plan: l.node(), Plain: true}
+	}
+	l := newListing("name", "kind", "path")
+	for _, s := range b.Streams() {
+		if !isSystem(s) && (written.What != "views" || s.Kind == "view") {
+			l.add(s.Name, s.Kind, s.Options.Get("path"))
+		}
+	}
+	return &catalog.Command{Verb: catalog.Query, Plan: l.node()}
+}
+
+// Definition returns a statement that creates s, with any inferred columns declared.
+func Definition(s *catalog.Stream) string {
+	head := "CREATE " + strings.ToUpper(s.Kind) + " " + cql.QuoteName(s.Name)
+	if s.Kind == "view" {
+		return head + " AS " + s.Query
+	}
+	var columns, options []string
+	for _, c := range s.Columns {
+		column := cql.QuoteName(c.Name) + " " + c.Type.String()
+		if c.Position > 0 {
+			column += " FROM " + strconv.Itoa(c.Position)
+		} else if c.From != "" {
+			column += " FROM " + quote(c.From)
+		}
+		columns = append(columns, column)
+	}
+	for _, c := range s.Computed {
+		columns = slices.Insert(columns, c.At, cql.QuoteName(c.Name)+" "+c.Type.String()+" AS ("+c.Text+")")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
+		var values []string
+		for _, value := range s.Options[name] {
+			values = append(values, quote(value))
+		}
+		option := name + " = " + values[0]
+		if len(values) > 1 {
+			option = name + " = (" + strings.Join(values, ", ") + ")"
+		}
+		if options = append(options, option); name == "path" {
+			options = slices.Insert(options[:len(options)-1], 0, option)
+		}
+	}
+	head += " (" + strings.Join(columns, ", ") + ")"
+	if len(options) > 0 {
+		head += " WITH (" + strings.Join(options, ", ") + ")"
+	}
+	return head
+}

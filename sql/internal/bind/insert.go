@@ -1,0 +1,111 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// Append binds the insertion of a source's rows into a stream, with columns
+// matched by name. With lenient, those that the stream lacks are left out.
+func Append(stream string, rows *algebra.Source, lenient bool, zone string, source SchemaSource) (*catalog.Command, error) {
+	b := newBinder(source, "", zone, nil)
+	t := b.scanAsRead(&catalog.Stream{Kind: "table", Source: *rows}, definitionPlaces{})
+	c := b.load(b.insertable(syntax.Name{Text: stream}), t, syntax.Span{}, lenient)
+	if b.err != nil {
+		return nil, b.err
+	}
+	return c, nil
+}
+
+// insertable finds a stream or table that holds its own rows, or fails.
+func (b *binder) insertable(name syntax.Name) *catalog.Stream {
+	switch s := b.changeable(name); {
+	case s == nil:
+	case s.Kind == "view":
+		b.fail(name.Span, "%s is defined by a query, and stores no rows", s.Name).WithHint("add the rows to a stream that it reads")
+	case s.Options.Has("path"):
+		b.fail(name.Span, "%s is read from a file, and takes no rows", s.Name).WithHint("create a stream with no path, or write a file with COPY")
+	default:
+		return s
+	}
+	return nil
+}
+
+func (b *binder) insert(written *syntax.Insert) *catalog.Command {
+	s := b.insertable(written.Name)
+	if s == nil {
+		return nil
+	}
+	schema := s.Schema()
+	if written.Columns != nil {
+		b.refuseRepeats(written.Columns)
+		schema = nil
+		for _, name := range written.Columns {
+			if i := b.insertedColumn(s, name); i >= 0 {
+				schema = append(schema, s.Schema()[i])
+			}
+		}
+	}
+	q := written.Query
+	if b.err != nil {
+		return nil
+	}
+	if q.Values != nil && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && q.Report == syntax.DefaultReport {
+		return b.load(s, b.values(q.Values, schema), q.Span, false)
+	}
+	t := b.query(q, nil, nil)
+	if len(t.node.Schema) != len(schema) {
+		b.wrongWidth(q.Span, len(t.node.Schema), schema)
+		return nil
+	}
+	columns := algebra.NamedColumns(t.node.Schema)
+	for i, f := range schema {
+		columns[i].Name = f.Name
+	}
+	return b.load(s, tableOf(algebra.Projected(t.node, columns)), q.Span, false)
+}
+
+func (b *binder) wrongWidth(at syntax.Span, n int, schema batch.Schema) {
+	b.fail(at, "there are %d values for %d columns", n, len(schema)).
+		WithHint("the columns are " + strings.Join(schema.Names(), ", ") + "; to fill only some, list them after the name")
+}
+
+func (b *binder) insertedColumn(s *catalog.Stream, name syntax.Name) int {
+	if slices.ContainsFunc(s.Computed, func(c catalog.Computed) bool { return sameName(c.Name, name.Text) }) {
+		b.fail(name.Span, "the column %s is computed, and takes no values", name.Text)
+	}
+	return b.columnNamed(s.Schema(), name.Text, name.Span)
+}
+
+// load matches a table's columns with those of s by name.
+func (b *binder) load(s *catalog.Stream, t table, at syntax.Span, lenient bool) *catalog.Command {
+	if b.err != nil {
+		return nil
+	}
+	var names []syntax.Name
+	for _, f := range t.node.Schema {
+		if names = append(names, syntax.Name{Text: f.Name, Span: at}); !lenient {
+			b.insertedColumn(s, names[len(names)-1])
+		}
+	}
+	b.refuseRepeats(names)
+	var columns []algebra.Named
+	for _, f := range s.Schema() {
+		e := null()
+		if i := t.node.Schema.Index(f.Name); i >= 0 {
+			e = algebra.Column(i, t.node.Schema[i].Type)
+		}
+		columns = append(columns, algebra.Named{Name: f.Name, Expr: b.assign(e, f, at)})
+	}
+	check := b.stored("", s.Zone)
+	c := &catalog.Command{Verb: catalog.Insert, Stream: s, Plan: algebra.Projected(t.node, columns), Check: check.scanAsRead(s, definitionPlaces{}).node}
+	if check.err != nil {
+		b.failWith(at, check.err)
+	}
+	return c
+}

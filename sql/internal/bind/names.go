@@ -1,0 +1,218 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/suggest"
+	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// A column is one that FROM offers.
+type column struct {
+	qualifier, name string
+	expr            *algebra.Expr
+	input           int  // which item of FROM, from 1
+	merged          bool // USING has made it one with another, which its bare name means
+}
+
+// An item is a column of the select list.
+type item struct {
+	algebra.Named
+	span    syntax.Span
+	aliased bool
+	input   int // of a column of FROM
+}
+
+func matching(columns []column, qualifier, name string) (found []*column) {
+	for i := range columns {
+		c := &columns[i]
+		if strings.EqualFold(c.name, name) && (qualifier == "" && !c.merged || qualifier != "" && strings.EqualFold(c.qualifier, qualifier)) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// reference resolves a name in the block, or else in those around it.
+func (b *block) reference(e *syntax.Expr) *algebra.Expr {
+	for scope := b; scope != nil; scope = scope.outer {
+		if found := scope.resolve(e); found != nil {
+			return b.placed(found, e.Span)
+		}
+	}
+	b.unknownColumn(e)
+	return null()
+}
+
+func (b *block) resolve(e *syntax.Expr) *algebra.Expr {
+	qualifier, name := e.Qualifier.Text, e.Name.Text
+	found := matching(b.columns, qualifier, name)
+	if len(found) == 0 && qualifier != "" {
+		found = matching(b.columns, "", qualifier+"."+name)
+	}
+	// An input may have a window_end of its own. Its rows are what WHERE and aggregates look at.
+	inputWins := len(found) > 0 && (b.clause == overRows || qualifier != "" || len(b.windows) == 0)
+	if bound := b.boundNamed(name); bound != nil && !inputWins && (qualifier == "" || b.hasQualifier(qualifier)) {
+		return bound
+	}
+	// After grouping, a column that is no key can only be meant as the alias of its name.
+	ungrouped := len(found) > 0 && b.clause == overGroups && b.grouped() && !slices.ContainsFunc(b.keys, found[0].expr.Equal)
+	if alias := b.aliasNamed(name); alias != nil && qualifier == "" && (len(found) == 0 || ungrouped) {
+		return b.repeat(alias.Expr, e.Span)
+	}
+	switch {
+	case len(found) == 0:
+		return nil
+	case len(found) > 1:
+		b.ambiguous(e.Span, found)
+	}
+	return b.repeatComputed(found[0].expr, e.Span)
+}
+
+func (b *block) repeatComputed(e *algebra.Expr, at syntax.Span) *algebra.Expr {
+	if len(e.Args) == 0 {
+		return e
+	}
+	return b.repeat(e, at)
+}
+
+func (b *block) boundNamed(name string) *algebra.Expr {
+	switch {
+	case !b.windowed():
+		return nil
+	case strings.EqualFold(name, algebra.WindowStart):
+		return b.start
+	case strings.EqualFold(name, algebra.WindowEnd):
+		return b.end
+	}
+	return nil
+}
+
+func (b *block) aliasNamed(name string) *item {
+	for i := range b.items {
+		if b.items[i].aliased && strings.EqualFold(b.items[i].Name, name) {
+			return &b.items[i]
+		}
+	}
+	return nil
+}
+
+func (b *block) hasQualifier(name string) bool {
+	return slices.ContainsFunc(b.columns, func(c column) bool { return strings.EqualFold(c.qualifier, name) })
+}
+
+func (b *block) ambiguous(at syntax.Span, found []*column) {
+	hint := "give the items of FROM aliases, and write alias." + cql.QuoteName(found[0].name)
+	if first, second := found[0], found[1]; first.qualifier != "" && second.qualifier != "" && first.qualifier != second.qualifier {
+		hint = "write " + first.String() + " or " + second.String()
+	}
+	b.fail(at, "the column name %s is ambiguous", found[0].name).WithHint(hint)
+}
+
+func (c *column) String() string { return cql.QuoteName(c.qualifier) + "." + cql.QuoteName(c.name) }
+
+func (b *block) unknownColumn(e *syntax.Expr) {
+	qualifier, name := e.Qualifier.Text, e.Name.Text
+	var names []string
+	known := qualifier == ""
+	for scope := b; scope != nil; scope = scope.outer {
+		known = known || scope.hasQualifier(qualifier)
+		for _, c := range scope.columns {
+			if qualifier == "" || strings.EqualFold(c.qualifier, qualifier) {
+				names = appendNew(names, cql.QuoteName(c.name))
+			}
+		}
+	}
+	if !known {
+		b.unknownQualifier(e.Qualifier)
+		return
+	}
+	for _, it := range b.items {
+		if it.aliased && qualifier == "" {
+			names = appendNew(names, cql.QuoteName(it.Name))
+		}
+	}
+	if b.windowed() {
+		names = append(names, algebra.WindowStart, algebra.WindowEnd)
+	}
+	hint := suggest.Hint(name, names)
+	switch {
+	case !b.windowed() && (strings.EqualFold(name, algebra.WindowStart) || strings.EqualFold(name, algebra.WindowEnd)):
+		hint = "it needs a window in FROM, as in [TUMBLING 1 HOUR]; to use a subquery's, select it there"
+	case strings.HasPrefix(b.text[e.Span.From:], `"`) && qualifier == "" && suggest.Nearest(name, names) == "":
+		hint = "double quotes make a name; a string has single quotes"
+	}
+	b.fail(e.Name.Span, "unknown column %s", name).WithHint(hint)
+}
+
+func (b *block) unknownQualifier(name syntax.Name) {
+	var qualifiers []string
+	for _, c := range b.columns {
+		if c.qualifier != "" {
+			qualifiers = appendNew(qualifiers, cql.QuoteName(c.qualifier))
+		}
+	}
+	hint := suggest.Hint(name.Text, qualifiers)
+	if len(matching(b.columns, "", name.Text)) > 0 {
+		hint = "to look inside a JSON column, write " + cql.QuoteName(name.Text) + " ->> 'key'"
+	}
+	b.fail(name.Span, "nothing in FROM is called %s", name.Text).WithHint(hint)
+}
+
+// appendNew passes over a repeat among the last few names, which is enough for a hint.
+func appendNew(names []string, name string) []string {
+	if slices.Contains(names[max(0, len(names)-64):], name) {
+		return names
+	}
+	return append(names, name)
+}
+
+// selectStar adds the items that * or name.* stands for.
+func (b *block) selectStar(e *syntax.Expr) {
+	switch qualifier := e.Qualifier; {
+	case qualifier.Text != "" && !b.hasQualifier(qualifier.Text):
+		b.unknownQualifier(qualifier)
+	case len(b.columns) == 0:
+		b.fail(e.Span, "* needs a FROM")
+	}
+	for _, c := range b.columns {
+		if e.Qualifier.Text == "" && !c.merged || e.Qualifier.Text != "" && strings.EqualFold(c.qualifier, e.Qualifier.Text) {
+			b.items = append(b.items, item{Named: algebra.Named{Name: c.name, Expr: b.placed(c.expr, e.Span)}, span: e.Span, input: c.input})
+		}
+	}
+}
+
+func (b *block) selectItem(it syntax.Item) {
+	out := item{span: it.Expr.Span, aliased: it.Alias.Text != ""}
+	out.Expr, out.Name = b.value(it.Expr), b.spelling(it.Expr.Span)
+	if it.Expr.Kind == syntax.ColumnRef {
+		out.Name = it.Expr.Name.Text
+		if i := slices.IndexFunc(b.columns, func(c column) bool { return c.expr.Equal(out.Expr) }); i >= 0 && b.aliasNamed(out.Name) == nil {
+			out.Name, out.input = b.columns[i].name, b.columns[i].input
+		}
+	}
+	out.Name = cmp.Or(it.Alias.Text, out.Name)
+	b.items = append(b.items, out)
+}
+
+// outputNames gives a repeated name its input's number as a suffix, until it is unique.
+func (b *block) outputNames() []string {
+	names, taken := make([]string, len(b.items)), map[string]bool{}
+	for i, it := range b.items {
+		names[i] = it.Name
+		for n := 2; taken[strings.ToLower(names[i])]; n++ {
+			if it.input > 1 {
+				names[i] += "_" + strconv.Itoa(it.input)
+			} else {
+				names[i] = it.Name + "_" + strconv.Itoa(n)
+			}
+		}
+		taken[strings.ToLower(names[i])] = true
+	}
+	return names
+}

@@ -1,0 +1,119 @@
+package bind
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/suggest"
+	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+const maxViewDepth = 100
+
+func sameName(a, b string) bool { return strings.EqualFold(a, b) }
+
+// named binds a name in FROM.
+func (b *binder) named(name syntax.Name) table {
+	for _, q := range slices.Backward(b.with) {
+		if sameName(q.name, name.Text) {
+			b.spendItems(q.items, name.Span)
+			return q.table
+		}
+	}
+	if t, ok := b.systemTable(name.Text); ok {
+		return t
+	}
+	s := b.lookUp(name)
+	if s == nil {
+		return standIn()
+	}
+	return b.read(s, name.Span)
+}
+
+// lookUp finds a definition, or fails.
+func (b *binder) lookUp(name syntax.Name) *catalog.Stream {
+	if s, ok := b.Stream(name.Text); ok {
+		return s
+	}
+	var names []string
+	for _, q := range b.with {
+		names = append(names, cql.QuoteName(q.name))
+	}
+	system := strings.HasPrefix(strings.ToLower(name.Text), systemPrefix)
+	for _, s := range b.Streams() {
+		if isSystem(s) && system {
+			names = append(names, s.Name)
+		} else if !isSystem(s) && !system {
+			names = append(names, cql.QuoteName(s.Name))
+		}
+	}
+	if system {
+		names = append(names, systemTableNames()...)
+	}
+	hint := suggest.Hint(name.Text, names)
+	if !system && (hint == "" || strings.ContainsAny(name.Text, "./")) {
+		hint = "define it with CREATE STREAM, or read a file by its path in single quotes"
+	}
+	b.fail(name.Span, "unknown stream or table %s", name.Text).WithHint(hint)
+	return nil
+}
+
+// read binds a definition. A mistake in its stored text is laid at the place that uses it.
+func (b *binder) read(s *catalog.Stream, at syntax.Span) table {
+	inner := b.stored(s.Query, s.Zone)
+	t := standIn()
+	switch {
+	case s.Kind != "view":
+		t = inner.scan(s, definitionPlaces{})
+	case slices.ContainsFunc(b.views, func(name string) bool { return sameName(name, s.Name) }):
+		b.fail(at, "%s would read itself", s.Name)
+	case len(b.views) >= maxViewDepth:
+		b.fail(at, "views read one another more than %d deep", maxViewDepth)
+	default:
+		inner.views = append(slices.Clone(b.views), s.Name)
+		statement, _, err := cql.Parse(s.Query)
+		if q, ok := statement.(*syntax.Query); ok && err == nil {
+			t = inner.query(q, nil, nil)
+		} else {
+			inner.fail(syntax.Span{}, "its definition is no query")
+		}
+	}
+	if inner.err == nil {
+		return t
+	}
+	message := inner.err.Message
+	if !strings.HasPrefix(message, "in the definition of ") {
+		message = "in the definition of " + s.Name + ": " + message
+	}
+	b.fail(at, "%s", message).WithHint(inner.err.Hint)
+	return standIn()
+}
+
+// file binds a path in FROM.
+func (b *binder) file(path syntax.Name) table {
+	absolute := b.absolute(path)
+	b.files = append(b.files, syntax.Name{Text: absolute, Span: path.Span})
+	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{
+		Name: path.Text, Inferred: true, Options: algebra.Options{"path": {absolute}}, Zone: b.zone,
+	}}
+	if err := b.Inspect(&s.Source); err != nil {
+		b.failWith(path.Span, err)
+		return standIn()
+	}
+	return b.scan(s, definitionPlaces{name: path.Span})
+}
+
+func (b *binder) absolute(path syntax.Name) string {
+	if path.Text == "-" || path.Text == "" {
+		return path.Text
+	}
+	absolute, err := filepath.Abs(path.Text)
+	if err != nil {
+		b.failWith(path.Span, err)
+	}
+	return absolute
+}

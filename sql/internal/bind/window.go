@@ -1,0 +1,76 @@
+package bind
+
+import (
+	"cmp"
+
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+var windowKinds = map[syntax.WindowKind]algebra.WindowKind{
+	syntax.RangeWindow: algebra.RangeWindow, syntax.NowWindow: algebra.NowWindow, syntax.UnboundedWindow: algebra.UnboundedWindow,
+	syntax.RowsWindow: algebra.RowsWindow, syntax.ValueWindow: algebra.ValueWindow, syntax.SessionWindow: algebra.SessionWindow,
+}
+
+func (b *block) bindWindow(s *source, written *syntax.Window) {
+	w := &algebra.Window{Kind: windowKinds[written.Kind], Size: written.Size, Slide: written.Slide, Zone: b.zone}
+	if w.Kind == algebra.RangeWindow && w.Slide.Count > 0 {
+		w.Kind = algebra.PeriodicWindow
+	}
+	switch {
+	case !s.node.Timed:
+		b.refuseTable(s, written.Span)
+	case w.Size.Unit == algebra.Months && (w.Kind != algebra.PeriodicWindow || w.Slide.Unit == algebra.Nanoseconds):
+		b.fail(written.Span, "a month has no fixed length, so a window of months must end at midnights").
+			WithHint("use [TUMBLING 1 MONTH] or [RANGE 1 MONTH SLIDE 1 DAY], or give the length in days")
+	}
+	own := func(e *syntax.Expr) *algebra.Expr {
+		return b.forbid(b.perRow(b.value(e), "a window"), "a window", boundSlot)
+	}
+	for _, key := range written.PartitionBy {
+		w.PartitionBy = append(w.PartitionBy, own(key))
+	}
+	if w.ByTime() {
+		w.PartitionBy = nil // the union of the keys' windows is the window of all rows
+	}
+	if written.On != nil {
+		w.On = own(written.On)
+		w.Width = b.constant(written.Width, "a window's size", b.offsetTypes(w.On.Type, written.On.Span)...)
+		if w.Width.Int <= 0 && w.Width.Float <= 0 {
+			b.fail(written.Width.Span, "a window's size must be more than zero")
+		} else if w.Width.Type.Numeric() {
+			w.On = b.coerce(w.On, w.Width.Type, written.On.Span)
+		}
+	}
+	s.window, s.windowSpan, b.windows = w, written.Span, append(b.windows, s)
+}
+
+func (b *block) refuseTable(s *source, at syntax.Span) {
+	hint := "a window needs a stream with a TIMESTAMP column, or with the options start and interval; " +
+		"a table, and the result of an aggregate with no window, have no event time"
+	for _, ref := range s.refs {
+		hint = cmp.Or(b.whyText(ref), hint)
+	}
+	b.fail(at, "these rows have no event time, so they cannot have a window").WithHint(hint)
+}
+
+// keySessions gives a session without PARTITION BY the keys of GROUP BY.
+func (b *block) keySessions() {
+	for _, s := range b.windows {
+		if w := s.window; w.Kind == algebra.SessionWindow && len(w.PartitionBy) == 0 {
+			w.PartitionBy, _ = split(b.keys, b.readsBounds)
+		}
+	}
+}
+
+func (f *frame) applyWindow(s *source) {
+	w := *s.window
+	if w.On != nil {
+		f.filter(f.present(w.On))
+	}
+	// A join has to know of each row that leaves.
+	joined := f.streams > 1 || f.hasOuterJoin
+	w.Observed, w.OnChange = f.compared, f.compared || joined && w.Kind != algebra.PeriodicWindow
+	op := algebra.WithExprs(&w, f.lower)
+	f.node, f.reportsAll = algebra.New(op, algebra.InTimeOrder(f.node)), w.ReportsAll()
+}

@@ -1,0 +1,57 @@
+// Package sql turns text into the algebra. It cuts scripts into statements,
+// parses each, and binds its names to a database's definitions.
+package sql
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/sql/internal/bind"
+	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// SchemaSource is what binding needs to know of a database.
+type SchemaSource = bind.SchemaSource
+
+// Parameters parses a statement, and says how many arguments it takes.
+func Parameters(st Statement) (int, error) {
+	_, n, err := cql.Parse(st.Text)
+	return n, st.locate(err)
+}
+
+// Bound is a statement that is ready to be carried out.
+type Bound struct {
+	*catalog.Command
+	// Locate turns a fault in the statement's subject, or in one of its options, into an *Error.
+	Locate func(error) error
+}
+
+// Bind resolves a statement's names and types, under a time zone.
+func Bind(st Statement, args []batch.Value, zone string, source SchemaSource) (Bound, error) {
+	command, place, err := bind.Bind(st.Text, args, zone, source)
+	return Bound{command, func(err error) error { return st.locate(place(err)) }}, st.locate(err)
+}
+
+// BindAppend binds the insertion of a source's rows into a stream, with columns
+// matched by name. With lenient, those that the stream lacks are left out.
+func BindAppend(stream string, rows *algebra.Source, lenient bool, zone string, source SchemaSource) (*catalog.Command, error) {
+	command, err := bind.Append(stream, rows, lenient, zone, source)
+	if mistake, ok := errors.AsType[*syntax.Error](err); ok && mistake.Hint != "" {
+		err = fmt.Errorf("%s\nhint: %s", mistake.Message, mistake.Hint)
+	}
+	return command, err
+}
+
+// Definition returns a statement that creates s, with any inferred columns declared.
+func Definition(s *catalog.Stream) string { return bind.Definition(s) }
+
+// IsFunctionName reports whether name(…) is read as a call of a function of that name.
+func IsFunctionName(name string) bool {
+	e, err := cql.ParseExpr(name + "(1)")
+	return err == nil && e.Kind == syntax.Call && strings.EqualFold(e.Name.Text, name) && cql.QuoteName(name) == name
+}
