@@ -62,6 +62,9 @@ func (j *joinParts) place(c *algebra.Expr, intoLeft, intoRight bool) {
 	switch {
 	case intoLeft && !j.readsRight(c) && j.safeIn(0, c):
 		j.sides[0] = append(j.sides[0], c)
+	case j.Method == algebra.AsOfJoin:
+		// Its keys and all of its right rows decide which row is the latest.
+		j.rest = append(j.rest, c)
 	case intoRight && !j.readsLeft(c) && j.safeIn(1, c):
 		j.sides[1] = append(j.sides[1], c.Shift(-j.width))
 	case !j.addKey(c):
@@ -80,7 +83,10 @@ func isEquality(c *algebra.Expr) bool { return c.Op == algebra.OpCall && c.Name 
 
 // addKey makes a key of an equality between the sides, and reports whether that says all that c does.
 func (j *joinParts) addKey(c *algebra.Expr) bool {
-	if !isEquality(c) {
+	nullsMatch := c.Op == algebra.OpCall && c.Name == "not" && c.Args[0].Op == algebra.OpCall && c.Args[0].Name == "is distinct from"
+	if nullsMatch {
+		c = c.Args[0]
+	} else if !isEquality(c) {
 		return false
 	}
 	left, right := c.Args[0], c.Args[1]
@@ -96,10 +102,27 @@ func (j *joinParts) addKey(c *algebra.Expr) bool {
 		// Some integers share a DOUBLE, so the pairs are tested again.
 		left, right = asDouble(left), asDouble(right)
 	}
+	if nullsMatch {
+		j.addKeyPair(isNull(left), isNull(right))
+		left, right = orZero(left), orZero(right)
+	}
+	j.addKeyPair(left, right)
+	return exact
+}
+
+func (j *joinParts) addKeyPair(left, right *algebra.Expr) {
 	if i := slices.IndexFunc(j.LeftKeys, left.Equal); i < 0 || !j.RightKeys[i].Equal(right) {
 		j.LeftKeys, j.RightKeys = append(j.LeftKeys, left), append(j.RightKeys, right)
 	}
-	return exact
+}
+
+func isNull(e *algebra.Expr) *algebra.Expr {
+	return &algebra.Expr{Op: algebra.OpCall, Type: batch.Bool, Name: "is null", Args: []*algebra.Expr{e}}
+}
+
+func orZero(e *algebra.Expr) *algebra.Expr {
+	zero := algebra.Const(batch.Value{Type: e.Type, Valid: true})
+	return &algebra.Expr{Op: algebra.OpCoalesce, Type: e.Type, Args: []*algebra.Expr{e, zero}}
 }
 
 func asDouble(e *algebra.Expr) *algebra.Expr {

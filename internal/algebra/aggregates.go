@@ -111,6 +111,9 @@ func NewAggregate(f *Function, args []*Expr, distinct bool, time *Expr, zone str
 	if err != nil {
 		return call, err
 	}
+	if by := len(args) - 1; f.is("min", "max", "arg_min", "arg_max") && args[by].Type == batch.Array {
+		return call, &TypeError{Arg: by, Message: f.Name + " cannot order arrays", Hint: "list_min, list_max and rms give a number for each array"}
+	}
 	if f.ByTime() {
 		call.Args = append(call.Args, time)
 	}

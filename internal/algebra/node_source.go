@@ -64,4 +64,12 @@ func (r *Reorder) describe(*Node) (string, string) {
 	return "Reorder", "lateness " + formatDuration(r.Lateness) + clause("late into", r.LateInto)
 }
 
-func formatDuration(ns int64) string { return string(literal.AppendDuration(nil, ns)) }
+// formatDuration writes a duration in the largest short unit that divides it.
+func formatDuration(ns int64) string {
+	for _, unit := range []string{"h", "min", "s", "ms", "us"} {
+		if length, _ := literal.UnitNanos(unit); ns%length == 0 && (ns != 0 || unit == "s") {
+			return fmt.Sprint(ns/length, unit)
+		}
+	}
+	return fmt.Sprint(ns, "ns")
+}

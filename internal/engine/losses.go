@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,7 +82,7 @@ func (r *run) settle(l *losses) error {
 		fate := "left out; raise its lateness, or keep such rows with late_into"
 		if op.LateInto != "" {
 			fate = "put into " + op.LateInto
-			if err := r.session.newRun(r.ctx).keepLate(at, op.LateInto); err != nil {
+			if err := r.session.newRun(context.WithoutCancel(r.ctx)).keepLate(at, op.LateInto); err != nil {
 				return fmt.Errorf("cannot keep the late rows of %s: %w", at.stream, err)
 			}
 		}

@@ -55,10 +55,8 @@ func (r *run) execute(plan *algebra.Node, emit emitter) (err error) {
 		env.Measure = func(n *algebra.Node, s exec.Stats) { r.stats[n] = s }
 	}
 	err = exec.Run(r.ctx, plan, env, emit)
-	if err == nil || errors.Is(err, errAbandoned) {
-		if fault := r.settle(lost); fault != nil {
-			return fault
-		}
+	if fault := r.settle(lost); fault != nil && (err == nil || errors.Is(err, errAbandoned)) {
+		return fault
 	}
 	return err
 }

@@ -63,11 +63,15 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 		}
 		result, err := r.perform(bound)
 		c, contradicted := errors.AsType[*algebra.Contradiction](err)
-		if !contradicted {
-			return result, err
-		}
-		if !canReadAgain(r.scope.opened) {
-			return nil, r.explain(err)
+		if err == nil {
+			return result, nil
+		} else if !contradicted || !canReadAgain(r.scope.opened) {
+			// There is no result to carry the warnings.
+			err = r.explain(err)
+			for _, warning := range r.warnings {
+				err = fmt.Errorf("%w\nwarning: %s", err, warning)
+			}
+			return nil, err
 		}
 		guesses, refuted = append(guesses, c), &c.BadRow
 	}

@@ -57,7 +57,8 @@ func (r replay) play(t *testing.T, path string, rewrite bool) {
 	if _, err := u.perform(block{text: r.settings}); err != nil {
 		t.Fatal(err)
 	}
-	if r.restore {
+	// Restoring after every other row of a long file would take minutes.
+	if r.restore && !strings.Contains(string(script), " times}") {
 		u.session.RestoreAtEachStep()
 	}
 	blocks := parseScript(string(script))

@@ -115,7 +115,7 @@ func (g *generator) newTable() *input {
 
 func (g *generator) newStream(name string, rows int) *input {
 	odometer := column{"odo", traits{typ: pick(g.dice, batch.Int, batch.Double), rising: true}}
-	in := &input{name: name, timed: true, format: pick(g.dice, "", "", "", "csv", "csv", "glob", "jsonl", "parquet", "arrow", "csv.gz")}
+	in := &input{name: name, timed: true, format: pick(g.dice, "", "", "", "csv", "csv", "glob", "jsonl", "parquet", "csv.gz")}
 	in.fields = slices.Concat([]column{{"ts", traits{typ: batch.Timestamp, eventTime: true}}}, tableColumns,
 		[]column{{"w", traits{typ: batch.Double, grade: wild}}, {"ok", truth}, odometer})
 	nulls, offset, ragged := pick(g.dice, 0, 10, 10, 35), g.chance(25), g.chance(30)

@@ -128,7 +128,7 @@ func (g *generator) aggregate(name string, refs []*expr, looseTies bool) (*call,
 		}
 	default:
 		arg := g.operand(refs, isSummable)
-		c.args, c.distinct = []*expr{arg}, name != "quantile" && g.chance(15)
+		c.args = []*expr{arg}
 		switch {
 		case name == "quantile":
 			c.args = append(c.args, constant(double(pick(g.dice, 0, 0.1, 0.25, 0.9, 1))))

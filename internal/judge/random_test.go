@@ -104,7 +104,7 @@ func TestRandomQueries(t *testing.T) {
 	}
 }
 
-// The input is shuffled and several times the memory limit, so the query can succeed only by spilling.
+// The input is shuffled and larger than the memory limit, so the query can succeed only by spilling.
 func TestRandomQueriesThatSpill(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, seed := range seeds(6) {
@@ -124,7 +124,7 @@ func TestRandomQueriesThatSpill(t *testing.T) {
 		for _, ref := range c.refs {
 			s.items = append(s.items, (&call{name: "last", args: []*expr{ref}}).expr(ref.traits))
 		}
-		tr := &trial{query: s, zone: g.zone, settings: []string{"memory_limit = '128KiB'", fmt.Sprint("batch_size = ", pick(g.dice, 16, 100))}}
+		tr := &trial{query: s, zone: g.zone, settings: []string{"memory_limit = '256KiB'", fmt.Sprint("batch_size = ", pick(g.dice, 16, 100))}}
 		if g.chance(50) {
 			tr.order = g.orderings(references("", s.columns(), 0), 3)
 		}

@@ -15,9 +15,6 @@ func (j *windows) evaluate(t int64) {
 		if f, j.entered[i], j.gone[i] = j.Sides[i].Inbox.FireAt(t, j.entered[i][:0], j.gone[i][:0]); due && j.periodic {
 			j.Log.Next = f
 		}
-		if len(j.entered[i]) > 0 {
-			j.Arrived = t
-		}
 	}
 	j.Log.Deletes, j.Fleeting = append(j.Log.Deletes, j.Fleeting...), j.Fleeting[:0]
 	j.lonely = j.lonely[:0]
@@ -169,7 +166,7 @@ func (j *windows) reportUnmatched(slot int32) {
 
 // reportLingering gives the unmatched rows that are still there when the input ends.
 func (j *windows) reportLingering() {
-	t := max(j.Arrived, j.Last)
+	t := j.Arrived
 	if t == batch.NoTime {
 		t = 0 // a table joined with an empty stream has no time to go by
 	}

@@ -36,7 +36,7 @@ type windowsState struct {
 	// Fleeting are the panes of unmatched rows, which stay for the instant Last alone.
 	Fleeting []int32
 	Last     int64 // the latest firing that changed anything
-	Arrived  int64 // the latest instant at which a row entered
+	Arrived  int64 // the latest instant at which a row is known to enter
 }
 
 type side struct {
@@ -80,22 +80,26 @@ func (j *windows) Push(input int, b *batch.Batch) error {
 		s.Rows[slot] = row{Key: ids[i]}
 		j.Stored[ids[i]]++
 	}
+	for i := s.Inbox.Firings.Len() - len(b.Changes.Firings); i < s.Inbox.Firings.Len(); i++ {
+		if f := s.Inbox.Firings.At(i); f.Rows > 0 {
+			j.Arrived = max(j.Arrived, f.Time)
+		}
+	}
 	return j.Advance(input, batch.NoTime)
 }
 
 func (j *windows) Advance(input int, t int64) error {
 	j.Sides[input].Inbox.Mark = max(j.Sides[input].Inbox.Mark, t)
 	mark := min(j.Sides[left].Inbox.Mark, j.Sides[right].Inbox.Mark)
-	j.runUntil(mark)
 	if j.spec.Kind == algebra.LeftJoin && j.spec.Deferred && !j.periodic && j.leftTraits.Lingers {
-		if mark == batch.EndOfTime {
+		// If no more rows come, the unmatched ones are reported as of the last that did, so time waits there.
+		if j.runUntil(min(mark, algebra.AddTime(j.Arrived, 1))); mark == batch.EndOfTime {
 			j.reportLingering()
-			j.runUntil(mark)
 		} else {
-			// If no more rows come, the unmatched ones are reported as of the last that did.
-			mark = min(mark, max(j.Arrived, j.Last))
+			mark = min(mark, j.Arrived)
 		}
 	}
+	j.runUntil(mark)
 	if j.flush(); j.err != nil {
 		return j.err
 	}

@@ -11,6 +11,7 @@ type sliding struct {
 	emitter
 	spec   *algebra.Window
 	length int64             // 0 for no end
+	reach  int64             // from window_start to window_end, or 0 for no start
 	bounds *algebra.Schedule // of the windows that a LatestWindow's rows come from
 	slidingState
 }
@@ -23,10 +24,10 @@ type slidingState struct {
 }
 
 func newSliding(w *algebra.Window, e emitter) (s *sliding, err error) {
-	s = &sliding{emitter: e, spec: w}
+	s = &sliding{emitter: e, spec: w, reach: w.Size.Nanos()}
 	switch w.Kind {
 	case algebra.RangeWindow:
-		s.length = w.Size.Nanos()
+		s.length = s.reach
 	case algebra.NowWindow, algebra.LatestWindow:
 		s.length = 1
 	}
@@ -83,8 +84,8 @@ func (w *sliding) firing(t int64) batch.Firing {
 	switch {
 	case w.bounds != nil:
 		f.Start, f.End = w.bounds.Start(w.bounds.EndingAfter(t)), t+1
-	case w.spec.Size.Count > 0:
-		f.Start = algebra.AddTime(t, -w.spec.Size.Nanos())
+	case w.reach > 0:
+		f.Start = algebra.AddTime(t, -w.reach)
 	case w.spec.Closing:
 		f.End++
 	}

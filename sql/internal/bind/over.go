@@ -124,9 +124,9 @@ func (b *block) frameBound(bound syntax.Bound, types []batch.Type) algebra.Frame
 }
 
 func (f *frame) over(o algebra.Over) *algebra.Expr {
-	if f.compared {
+	if o.PartitionBy = slices.Concat(o.PartitionBy, f.apart); f.compared {
 		// The query is evaluated anew at each instant.
-		o.PartitionBy = append(slices.Clone(o.PartitionBy), f.end)
+		o.PartitionBy = append(o.PartitionBy, f.end)
 	}
 	if len(f.needsTime) > 0 && !f.node.Timed {
 		f.fail(f.needsTime[0], "these rows have no event time to be ordered by").WithHint("add ORDER BY to OVER")

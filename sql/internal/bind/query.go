@@ -31,7 +31,7 @@ type namedQuery struct {
 	items int // what each use costs
 }
 
-// query binds a query inside outer, which may be nil. If link is not nil, WHERE may read outer's columns.
+// query binds a query inside outer, which may be nil. If link is not nil, it may read outer's columns.
 func (b *binder) query(q *syntax.Query, outer *block, link *correlation) table {
 	defer b.define(q.With, outer)()
 	k := b.newBlock(outer)
@@ -43,10 +43,10 @@ func (b *binder) query(q *syntax.Query, outer *block, link *correlation) table {
 		t = b.report(q, outer)
 	case q.Select != nil:
 		k.bindSelect(q.Select)
-		if k.bindOrder(q); link != nil && b.err == nil && q.Limit == nil && q.Offset == nil {
-			k.correlate(link)
+		if k.bindOrder(q); link != nil && b.err == nil && !k.windowed() {
+			return k.correlate(link, b.limit(q))
 		}
-		return b.limited(k.lowerSelect(), q)
+		return limited(k.lowerSelect(), b.limit(q))
 	case q.Values != nil:
 		t = b.values(q.Values, nil)
 	default:
@@ -60,7 +60,7 @@ func (b *binder) query(q *syntax.Query, outer *block, link *correlation) table {
 		t = k.lowerSelect()
 		t.windowed = windowed
 	}
-	return b.limited(t, q)
+	return limited(t, b.limit(q))
 }
 
 // define binds the entries of WITH, and returns the function that forgets them.
@@ -77,7 +77,9 @@ func (b *binder) define(entries []syntax.With, outer *block) (forget func()) {
 	return func() { b.with = b.with[:known] }
 }
 
-func (b *binder) limited(t table, q *syntax.Query) table {
+var noLimit = algebra.Limit{Count: -1}
+
+func (b *binder) limit(q *syntax.Query) algebra.Limit {
 	count := func(e *syntax.Expr, what string, otherwise int64) int64 {
 		if e == nil {
 			return otherwise
@@ -90,7 +92,11 @@ func (b *binder) limited(t table, q *syntax.Query) table {
 		}
 		return v.Int
 	}
-	if limit := (algebra.Limit{Count: count(q.Limit, "LIMIT", -1), Offset: count(q.Offset, "OFFSET", 0)}); limit.Count >= 0 || limit.Offset > 0 {
+	return algebra.Limit{Count: count(q.Limit, "LIMIT", -1), Offset: count(q.Offset, "OFFSET", 0)}
+}
+
+func limited(t table, limit algebra.Limit) table {
+	if limit != noLimit {
 		t.node = algebra.New(&limit, t.node)
 	}
 	return t

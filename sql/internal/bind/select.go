@@ -47,7 +47,8 @@ type block struct {
 	looksBack bool
 	filling   *filling
 	overs     []overCall
-	needsTime []syntax.Span // the OVER clauses that are ordered by event time
+	apart     []*algebra.Expr // the outer slots for whose values the block runs all at once
+	needsTime []syntax.Span   // the OVER clauses that are ordered by event time
 	unnested  *algebra.Expr
 }
 

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/moteql/moteql"
+)
+
+// inMemory returns a database whose stream s has so many rows of noise, a millisecond apart.
+func inMemory(b *testing.B, rows int) *moteql.DB {
+	db, err := moteql.Open("")
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = db.Close() })
+	if _, err := db.Exec(b.Context(), "CREATE STREAM s (ts TIMESTAMP, v DOUBLE)"); err != nil {
+		b.Fatal(err)
+	}
+	random, chunk := rand.New(rand.NewPCG(1, 2)), make([][]any, 0, 4096)
+	for i := range rows {
+		if chunk = append(chunk, []any{time.UnixMilli(int64(i)), random.NormFloat64()}); len(chunk) < cap(chunk) && i < rows-1 {
+			continue
+		}
+		if err := db.AppendRows(b.Context(), "s", chunk...); err != nil {
+			b.Fatal(err)
+		}
+		chunk = chunk[:0]
+	}
+	return db
+}
+
+// BenchmarkWindowLength gives a result for every row, from windows of two lengths.
+func BenchmarkWindowLength(b *testing.B) {
+	const rows = 2_000_000
+	db := inMemory(b, rows)
+	for _, function := range []string{"sum", "avg", "min", "max", "first", "last", "stddev"} {
+		for _, window := range []string{"ROWS 10", "ROWS 100000", "RANGE 10ms", "RANGE 100000ms"} {
+			b.Run(function+"/"+window, func(b *testing.B) {
+				for b.Loop() {
+					if _, err := db.Exec(b.Context(), fmt.Sprintf("SELECT %s(v) FROM s [%s]", function, window)); err != nil {
+						b.Fatal(err)
+					}
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+			})
+		}
+	}
+}
