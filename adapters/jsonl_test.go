@@ -17,6 +17,7 @@ func jsonLines(rows ...string) string { return strings.Join(rows, "\n") }
 
 func TestJSONLines(t *testing.T) {
 	runCases(t, ".jsonl", []fileCase{
+		{name: "bare CR", text: "{\"a\":1}\r{\"a\":2}\r", err: "line 1…bare CR"},
 		{name: "inference", text: jsonLines(`{"ts":"2026-01-01","id":"12","n":9007199254740993,"x":1}`, "\r", ` { "x" : 1e2 , "ok":true,"w":[1,null],"o":{"a":1}}`+"\r", "{}"),
 			inferred: "ts TIMESTAMP, id TEXT, n INT, x DOUBLE, ok BOOLEAN, w DOUBLE[], o JSON",
 			rows:     `1:2026-01-01T00:00:00Z|12|9007199254740993|1.0|∅|∅|∅ 3:∅|∅|∅|100.0|true|[1.0, NULL]|{"a":1} 4:∅|∅|∅|∅|∅|∅|∅`},

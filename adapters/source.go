@@ -9,6 +9,7 @@ import (
 	"errors"
 	"runtime"
 
+	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
@@ -28,7 +29,7 @@ type Request struct {
 	BatchRows, Threads int
 	// Rejected hears of each row skipped and each cell made NULL, in input order.
 	// Warn hears of what loses no cell but should be known, such as a JSON key that
-	// inference did not see. Next calls them, unless they are nil.
+	// inference did not see. Open and Next call them, unless they are nil.
 	Rejected func(*algebra.BadRow)
 	Warn     func(message string)
 
@@ -92,6 +93,11 @@ func Open(ctx context.Context, r Request) (Reader, error) {
 	}
 	rows := scan.NewReader(ctx, plan, source, cmp.Or(r.Threads, runtime.GOMAXPROCS(0)))
 	rows.Rejected, rows.Warn = r.Rejected, r.Warn
+	for _, i := range r.Columns {
+		if doubt := cell.Doubt(r.Source.Columns[i]); doubt != "" && r.Warn != nil {
+			r.Warn(doubt)
+		}
+	}
 	return fileReader{rows, files}, nil
 }
 

@@ -15,11 +15,20 @@ import (
 const (
 	EncodingHint   = "if the file is not UTF-8, say what it is, as in encoding = 'windows-1252' or 'utf-16'"
 	decimalHint    = "for decimal commas, set decimal = ','"
+	thousandsHint  = "commas between thousands must be removed"
 	timeFormatHint = "say how the times are written, as in time_format = '%d/%m/%Y %H:%M:%S'"
 )
 
 func markerHint(value string) string {
 	return "if it marks a missing value, set null = " + literal.SQL(batch.BytesOf(batch.Text, strings.TrimSpace(value)))
+}
+
+// commaHint allows for 1,200, which the decimal option would turn into 1.2.
+func commaHint(value string) string {
+	if _, fraction, _ := strings.Cut(strings.TrimSpace(value), ","); len(fraction) == 3 {
+		return thousandsHint + "; " + decimalHint
+	}
+	return decimalHint
 }
 
 // class is what a cell looks like, with no declared type to go by.

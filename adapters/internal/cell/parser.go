@@ -232,7 +232,7 @@ func (p *Parser) fault(row int, text []byte, kind Kind, err error) Fault {
 	case !utf8.Valid(text):
 		f.Hint = EncodingHint
 	case t.Numeric() && c == commaClass:
-		f.Hint = decimalHint
+		f.Hint = commaHint(string(text))
 	case p.source.Inferred && t == batch.Int && c.fits(batch.Double):
 		f.Wider = batch.Double
 	case p.source.Inferred && p.source.OnError() == algebra.FailOnError && t == batch.Array:

@@ -77,7 +77,7 @@ func (t *Tally) decide(column *algebra.SourceColumn) error {
 	if commas := t.counts[commaClass]; commas > 0 && 2*(commas+t.counts[intClass]) > t.values {
 		first := t.firsts[commaClass]
 		first.Column, first.Cause = column.Name, "looks like a number with a decimal comma"
-		return fmt.Errorf("%s\nhint: %s; to read it as text, set decimal = '.'", first.Fault(), decimalHint)
+		return fmt.Errorf("%s\nhint: %s; to read it as text, set decimal = '.'", first.Fault(), commaHint(first.Value))
 	}
 	best, most := batch.Text, 0
 	for _, to := range [...]batch.Type{batch.Int, batch.Double, batch.Timestamp, batch.Bool, batch.Array, batch.JSON} {
@@ -112,10 +112,27 @@ func (t *Tally) explainText(column *algebra.SourceColumn) {
 func (t *Tally) explainMisfit(column *algebra.SourceColumn, to batch.Type) {
 	c, first := t.misfit(to)
 	first.Column, first.Cause = column.Name, "would lose digits as a number: to read it as one, declare the column's type"
-	if c != codeClass {
-		first.Cause = fmt.Sprintf("does not fit the type %s: %s; on_error = 'null' reads all such cells as NULL", to, markerHint(first.Value[:min(len(first.Value), 40)]))
+	marker := markerHint(first.Value[:min(len(first.Value), 40)])
+	switch {
+	case c == codeClass:
+	case 2*t.fitting(to) >= t.values:
+		first.Cause = fmt.Sprintf("%s %s: %s; on_error = 'null' reads all such cells as NULL", rareMisfit, to, marker)
+	default:
+		first.Cause = fmt.Sprintf("is no %s, nor are most cells of its column: %s", to, marker)
 	}
 	column.Why = first.Fault()
+}
+
+// rareMisfit begins the cause of a cell that is the exception in its column.
+const rareMisfit = "does not fit the type"
+
+// Doubt returns a warning for an inferred TEXT column that looks meant as something
+// else, and otherwise "". Sorting and comparing it as text would raise no error.
+func Doubt(column algebra.SourceColumn) string {
+	if column.Type != batch.Text || !strings.Contains(column.Why, rareMisfit) && !strings.Contains(column.Why, timeFormatHint) {
+		return ""
+	}
+	return "column " + column.Name + " is read as TEXT: " + column.Why
 }
 
 // Decide gives each column the type that its tally calls for.

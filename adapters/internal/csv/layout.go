@@ -23,6 +23,8 @@ type layout struct {
 	place algebra.Place // of the first record
 	names []string      // nil without a header
 	width int
+	// spaced files have a space after each delimiter, which is no part of the field.
+	spaced bool
 }
 
 // Delimiter returns the byte that the delimiter option stands for.
@@ -71,7 +73,7 @@ func Layout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.Layout, 
 		l.width = usualWidth(rows)
 		return l, nil
 	}
-	l.names, l.width = rows[0], len(rows[0])
+	l.names, l.width, l.spaced = rows[0], len(rows[0]), h.isSpacedHeader()
 	t.Discard(lead + firstLength)
 	if err := t.Skip(s.Options.Get("skip_after_header")); err != nil && err != io.EOF {
 		return nil, err
@@ -167,6 +169,21 @@ func (h *head) isSpacedOut() bool {
 	return len(rows[0]) > 1 && len(last) > 1 && slices.ContainsFunc(last, h.isValue) && !h.isValue(strings.Join(last, " "))
 }
 
+// isSpacedHeader reports whether each delimiter of the first record has a space after it.
+func (h *head) isSpacedHeader() bool {
+	first := record{text: slices.Clip(h.text)}
+	h.scan(&first, 0, len(h.text))
+	spaced := false
+	for i, f := range first.fields {
+		if i > 0 && f.Kind == cell.Bare && f.To > f.From {
+			if spaced = first.text[f.From] == ' '; !spaced {
+				break
+			}
+		}
+	}
+	return spaced
+}
+
 // hasHeader takes the first record for a header unless it looks like data: it
 // holds a number or time, and no name that stands above one.
 func (h *head) hasHeader(rows [][]string) bool {
@@ -224,7 +241,11 @@ func (l *layout) Bind(plan *scan.Plan) (func() lines.Splitter, error) {
 	for i, column := range plan.Columns {
 		wanted[i] = fields[column]
 	}
-	return func() lines.Splitter { return newSplitter(l.dialect, width, wanted, plan.BatchRows) }, nil
+	return func() lines.Splitter {
+		s := newSplitter(l.dialect, width, wanted, plan.BatchRows)
+		s.spaced = l.spaced
+		return s
+	}, nil
 }
 
 // fields returns the field of each column, and how many fields a row must have.

@@ -17,6 +17,7 @@ type splitter struct {
 	width     int
 	wanted    []int // the field of each column
 	batchRows int
+	spaced    bool // as in layout
 	// wary marks the first bytes of the lines that may be comments or blank.
 	wary [256]bool
 
@@ -53,7 +54,20 @@ func (s *splitter) Split(cells [][]cell.Cell, e *scan.Extent) ([]byte, bool) {
 		s.scanLine(cells, e)
 		s.index.skipTo(int32(s.at))
 	}
+	if s.spaced {
+		s.dropLeadingSpaces(cells, len(e.Lines))
+	}
 	return s.text, s.at < s.end
+}
+
+func (s *splitter) dropLeadingSpaces(cells [][]cell.Cell, rows int) {
+	for _, column := range cells {
+		for i := range rows {
+			for c := &column[i]; c.Kind == cell.Bare && c.From < c.To && s.text[c.From] == ' '; {
+				c.From++
+			}
+		}
+	}
 }
 
 // countPlain returns how many of the next lines have the right number of fields and no quotes.

@@ -68,6 +68,8 @@ func (s *splitter) reject(start int) int {
 	switch {
 	case s.tooDeep:
 		cause, hint = fmt.Sprintf("nests deeper than the limit of %d levels", maxDepth), ""
+	case bytes.Contains(s.chunk[start:end], []byte("}\r{")):
+		cause, hint = "has lines that end with a bare CR", "save the file with LF or CRLF line ends"
 	case s.chunk[start] == '{':
 		cause = "is not valid JSON"
 	case bytes.IndexByte(s.chunk[start:end], 0) >= 0:
