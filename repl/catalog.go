@@ -55,11 +55,16 @@ func (c catalog) rows(query string) (out [][]string) {
 
 // names lists the names in a system table.
 func (c catalog) names(table string) []string {
-	var names []string
-	for _, row := range c.rows("SELECT name FROM " + systemPrefix + table) {
-		names = append(names, row[0])
+	return c.column("SELECT name FROM " + systemPrefix + table)
+}
+
+// column returns the first column of a query.
+func (c catalog) column(query string) []string {
+	var values []string
+	for _, row := range c.rows(query) {
+		values = append(values, row[0])
 	}
-	return names
+	return values
 }
 
 // streams lists the streams and tables, as they are written in a statement.
@@ -72,6 +77,11 @@ func (c catalog) streams() []string {
 }
 
 func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// wordsOf returns the names and keywords in text, in lower case.
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !inName(r) })
+}
 
 func isWord(name string) bool {
 	return name != "" && !unicode.IsDigit(rune(name[0])) && !strings.ContainsFunc(name, func(r rune) bool { return !inName(r) })

@@ -157,15 +157,3 @@ func unquote(s string) string {
 	}
 	return s
 }
-
-func (sh *shell) describe(ctx context.Context, argument string) error {
-	statement := "SELECT name, kind, event_time, path FROM system.streams ORDER BY name"
-	if strings.HasPrefix(argument, "'") {
-		statement = "DESCRIBE '" + strings.ReplaceAll(unquote(argument), "'", "''") + "'"
-	} else if name, system := strings.CutPrefix(strings.ToLower(argument), systemPrefix); system {
-		statement = "DESCRIBE " + systemPrefix + quoteName(unquote(name))
-	} else if argument != "" {
-		statement = "DESCRIBE " + quoteName(unquote(argument))
-	}
-	return sh.run(ctx, sh.session, "", strings.NewReader(statement), nil)
-}

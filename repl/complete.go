@@ -3,10 +3,22 @@ package repl
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/moteql/moteql"
+)
+
+var (
+	systemTables = []string{"streams", "columns", "errors", "functions", "options", "settings", "keywords", "statements"}
+
+	// windowLength ends at the number of a window, where one of windowWords is due.
+	windowLength = regexp.MustCompile(`(?i)\[[^\[\]]*\b(tumbling|range|slide|session)\s+[\d.]+$`)
+	windowWords  = []string{"MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "ON"}
+
+	namedFile   = regexp.MustCompile(`(?i)\b(?:from|join)\s*('(?:[^']|'')+')`)
+	namedSystem = regexp.MustCompile(`(?i)\bsystem\.\w+`)
 )
 
 // complete returns the end of before that is being typed, and what could replace it.
@@ -32,7 +44,7 @@ func (c catalog) complete(before, after string) (word string, candidates []strin
 	}
 	lead := strings.TrimSuffix(before, word)
 	// Where a stream or an option seems due it may be a column, as in extract(hour FROM ts).
-	if found := matching(word, c.expected(lead, before+after)); len(found) > 0 {
+	if found := matching(word, c.expected(lead, word, before+after)); len(found) > 0 {
 		return word, found
 	}
 	return word, matching(word, c.anything(word, before+after))
@@ -58,15 +70,17 @@ func (c catalog) completeCommand(line string) (word string, candidates []string)
 }
 
 // expected lists what is due after lead, where that is one kind of name.
-func (c catalog) expected(lead, statement string) []string {
+func (c catalog) expected(lead, word, statement string) []string {
 	lead = strings.TrimSpace(lead)
 	switch previous := lastWord(lead); {
 	case strings.HasSuffix(strings.ToLower(lead), systemPrefix):
-		return c.systemTables()
+		return systemTables
 	case strings.HasSuffix(lead, "."):
 		return c.columns(statement)
 	case slices.Contains([]string{"from", "join", "into", "describe", "stream", "table", "view", "exists"}, previous):
 		return append(c.streams(), systemPrefix)
+	case windowLength.MatchString(lead):
+		return inCaseOf(word, windowWords)
 	case previous == "set":
 		return c.names("settings")
 	case (strings.HasSuffix(lead, "(") || strings.HasSuffix(lead, ",")) && lastWord(beforeOpenBracket(lead)) == "with":
@@ -76,37 +90,45 @@ func (c catalog) expected(lead, statement string) []string {
 }
 
 // anything lists the names that an expression or a clause may start with.
-// Keywords follow the case of what has been typed.
 func (c catalog) anything(word, statement string) []string {
 	names := slices.Concat(c.columns(statement), c.streams())
-	for _, function := range c.names("functions") {
-		if isWord(function) {
-			names = append(names, function+"(")
-		}
+	names = append(names, "window_start", "window_end")
+	for _, function := range c.column("SELECT name FROM system.functions WHERE kind <> 'operator'") {
+		names = append(names, quoteName(function)+"(")
 	}
-	for _, keyword := range c.names("keywords") {
-		if word != "" && word == strings.ToLower(word) {
-			names = append(names, strings.ToLower(keyword))
-		} else {
-			names = append(names, strings.ToUpper(keyword))
-		}
-	}
-	return names
+	return append(names, inCaseOf(word, c.names("keywords"))...)
 }
 
-// columns lists those of the streams that a statement names, or of all if it names none.
+// inCaseOf spells keywords in lower case if what has been typed is.
+func inCaseOf(word string, keywords []string) []string {
+	spell := strings.ToUpper
+	if word != "" && word == strings.ToLower(word) {
+		spell = strings.ToLower
+	}
+	spelt := make([]string, len(keywords))
+	for i, keyword := range keywords {
+		spelt[i] = spell(keyword)
+	}
+	return spelt
+}
+
+// columns lists those of the streams and files that a statement names, or of
+// all streams if it names none.
 func (c catalog) columns(statement string) []string {
-	statement = strings.ToLower(statement)
-	words := strings.FieldsFunc(statement, func(r rune) bool { return !inName(r) })
 	var named, all []string
+	for _, source := range unlistedSources(statement) {
+		for _, column := range c.column("DESCRIBE " + source) {
+			named = append(named, quoteName(column))
+		}
+	}
+	statement = strings.ToLower(statement)
+	words := wordsOf(statement)
 	for _, row := range c.rows("SELECT stream, name FROM system.columns") {
 		stream, column := strings.ToLower(row[0]), quoteName(row[1])
 		if slices.Contains(words, stream) || !isWord(stream) && strings.Contains(statement, stream) {
 			named = append(named, column)
 		}
-		if !strings.HasPrefix(stream, systemPrefix) {
-			all = append(all, column)
-		}
+		all = append(all, column)
 	}
 	if len(named) > 0 {
 		return named
@@ -114,8 +136,16 @@ func (c catalog) columns(statement string) []string {
 	return all
 }
 
-func (c catalog) systemTables() []string {
-	return []string{"streams", "columns", "errors", "functions", "options", "settings", "keywords", "statements"}
+// unlistedSources returns what a statement reads that system.columns does not
+// list. Of paths it takes only plain files: looking into a pipe would use it up.
+func unlistedSources(statement string) []string {
+	sources := namedSystem.FindAllString(statement, -1)
+	for _, match := range namedFile.FindAllStringSubmatch(statement, -1) {
+		if info, err := os.Stat(unquote(match[1])); err == nil && info.Mode().IsRegular() && match[1] != "'-'" {
+			sources = append(sources, match[1])
+		}
+	}
+	return sources
 }
 
 func lastWord(text string) string {

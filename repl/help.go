@@ -20,6 +20,11 @@ type subject struct {
 	topics []topic
 }
 
+// functionKinds are the headings of the list of functions.
+var functionKinds = []struct{ kind, heading string }{
+	{"aggregate", "aggregates"}, {"over", "with OVER"}, {"scalar", "scalars"}, {"table", "in FROM"}, {"operator", "operators"},
+}
+
 func (c catalog) subjects() []subject {
 	read := func(query string, page func(row []string) topic) (topics []topic) {
 		for _, row := range c.rows(query) {
@@ -73,9 +78,13 @@ func (sh *shell) help(ctx context.Context, argument string) error {
 	width, _ := sh.screen.size()
 	page := helpPage{style: sh.screen.style, width: min(width, 100)}
 	wanted := strings.ToLower(strings.Join(strings.Fields(argument), " "))
-	if wanted == "" {
+	switch wanted {
+	case "":
 		sh.screen.say(page.overview(subjects[0], subjects[1]))
 		return nil
+	case "functions":
+		sh.screen.say(page.functions(c.rows("SELECT name, kind FROM system.functions ORDER BY name")))
+		return *c.failure
 	}
 	if i := slices.IndexFunc(subjects, func(s subject) bool { return s.name == wanted }); i >= 0 {
 		sh.screen.say(page.list(subjects[i]))
@@ -96,11 +105,12 @@ func (sh *shell) help(ctx context.Context, argument string) error {
 	return nil
 }
 
-// findTopics returns the topics of that name, or else those with the word in
-// their name, or else in their usage, as TUMBLING is in that of a statement.
+// findTopics returns the topics of that name, or else those with its words in
+// their name, or else in their usage, as GROUP BY is in that of a statement.
 func findTopics(subjects []subject, wanted string) []topic {
 	has := func(text string) bool {
-		return slices.Contains(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !inName(r) }), wanted)
+		words := wordsOf(text)
+		return !slices.ContainsFunc(strings.Fields(wanted), func(word string) bool { return !slices.Contains(words, word) })
 	}
 	for _, matches := range []func(subject, topic) bool{
 		func(_ subject, t topic) bool { return strings.EqualFold(t.name, wanted) || t.name == `\`+wanted },
@@ -147,10 +157,26 @@ func (p helpPage) list(s subject) string {
 	return p.style.Bold(title) + "\n" + layout.Wrap(glyph.Escape(strings.Join(s.names(), ", ")), "  ", p.width)
 }
 
+// functions lists rows of a name and a kind.
+func (p helpPage) functions(rows [][]string) string {
+	var lists []string
+	for _, k := range functionKinds {
+		s := subject{name: k.heading}
+		for _, row := range rows {
+			if row[1] == k.kind {
+				s.topics = append(s.topics, topic{name: row[0]})
+			}
+		}
+		lists = append(lists, p.list(s))
+	}
+	return strings.Join(lists, "\n")
+}
+
 func (p helpPage) topic(t topic) string {
-	out := p.style.Bold(glyph.EscapeLines(t.usage)) + "\n" + layout.Wrap(glyph.EscapeLines(t.description), "  ", p.width)
+	usage := layout.Fold(glyph.EscapeLines(t.usage), "", p.width)
+	out := p.style.Bold(usage) + "\n" + layout.Wrap(glyph.EscapeLines(t.description), "  ", p.width)
 	if t.example != "" {
-		out += "\n  " + p.style.Faint("Example:") + "\n    " + strings.ReplaceAll(glyph.EscapeLines(t.example), "\n", "\n    ") + "\n"
+		out += "\n  " + p.style.Faint("Example:") + "\n" + layout.Fold(glyph.EscapeLines(t.example), "    ", p.width) + "\n"
 	}
 	return out
 }

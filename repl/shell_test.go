@@ -101,11 +101,12 @@ func TestRowsAndProgressComeUntilCtrlC(t *testing.T) {
 	term := startShell(t, withMotes(t, 50_000), 80, 24)
 	term.expect("SET batch_size = 1; "+createMotes, "(ok)\n(ok)")
 	term.press("SELECT ts, mote FROM motes WHERE slow(\"Light (lx)\") % 40 = 0;\r")
-	term.see(`00:01:00Z │    1\n(.*\n)*.*% +[\d,]+ rows +[\d,]+ rows/s`)
+	term.see(`00:01:00Z │    1\n(.*\n)*.*% +[\d,]+ rows +([\d,]+ rows/s|finishing)`)
 	term.see(`00:02:00Z │    1\n`)
 	term.press(ctrlC)
 	term.await("\ninterrupted")
-	if !regexp.MustCompile(`─\n(2025\S+Z │    1\n)+interrupted\n`).MatchString(term.screen()) {
+	// The terminal echoes ^C wherever its cursor is, which may be before a row.
+	if !regexp.MustCompile(`─\n((\^C)?2025\S+Z │    1\n)+interrupted\n`).MatchString(term.screen()) {
 		t.Errorf("the bar has left a trace:\n%s", term.screen())
 	}
 	term.expect(`\chart mote`, "the query did not finish")
@@ -113,23 +114,30 @@ func TestRowsAndProgressComeUntilCtrlC(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
-	term := startShell(t, withMotes(t, 4), 100, 24)
+	dir := withMotes(t, 4)
+	writeFile(t, dir, "rooms.csv", "mote,storey\n1,2\n")
+	term := startShell(t, dir, 100, 24)
 	term.enter(createMotes)
 	for keys, want := range map[string]string{
-		"sele\t":                          "select▏",
-		"SELECT 1 FROM mot\t":             "SELECT 1 FROM motes▏",
-		"SELECT tem\t":                    "SELECT temp▏",
-		"SELECT m.lig\t":                  `SELECT m."Light (lx)"▏`,
-		"SELECT\rregr_sl\t":               "regr_slope(▏",
-		"CREATE STREAM s WITH (latenes\t": "WITH (lateness▏",
-		"SET memo\t":                      "SET memory_limit▏",
-		"SELECT * FROM 'mo\t":             "FROM 'motes.csv▏",
-		"SELECT * FROM system.fun\t":      "system.functions▏",
-		"SELECT 1 -- sele\t!":             "-- sele!▏",
-		"\\tim\t":                         `\timing▏`,
-		"\\d mo\t":                        `\d motes▏`,
-		"\\help create str\t":             `\help CREATE STREAM▏`,
-		"SELECT stdd\t":                   "SELECT stddev▏\nstddev(      stddev_pop(",
+		"sele\t":                                       "select▏",
+		"SELECT 1 FROM mot\t":                          "SELECT 1 FROM motes▏",
+		"SELECT tem\t":                                 "SELECT temp▏",
+		"SELECT m.lig\t":                               `SELECT m."Light (lx)"▏`,
+		"SELECT\rregr_sl\t":                            "regr_slope(▏",
+		"CREATE STREAM s WITH (latenes\t":              "WITH (lateness▏",
+		"SET memo\t":                                   "SET memory_limit▏",
+		"SELECT * FROM 'mo\t":                          "FROM 'motes.csv▏",
+		"SELECT * FROM system.fun\t":                   "system.functions▏",
+		"SELECT 1 -- sele\t!":                          "-- sele!▏",
+		"\\tim\t":                                      `\timing▏`,
+		"\\d mo\t":                                     `\d motes▏`,
+		"\\help create str\t":                          `\help CREATE STREAM▏`,
+		"SELECT window_e\t":                            "SELECT window_end▏",
+		"SELECT 1 FROM motes [range 5 min\t":           "[range 5 minute▏",
+		"SELECT 1 FROM 'rooms.csv' WHERE stor\t":       "WHERE storey▏",
+		"SELECT 1 FROM system.options WHERE descrip\t": "WHERE description▏",
+		"SELECT 'a' ILI\t":                             "ILIKE▏",
+		"SELECT stdd\t":                                "SELECT stddev▏\nstddev(       stddev_pop(",
 	} {
 		term.press(keys)
 		term.see(regexp.QuoteMeta(want))
@@ -140,10 +148,13 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestCommands(t *testing.T) {
-	term := startShell(t, withMotes(t, 4), 80, 24)
+	dir := withMotes(t, 4)
+	writeFile(t, dir, "escape.csv", "a,n\n\x1b[2J,1\n")
+	term := startShell(t, dir, 80, 24)
+	term.expect(`\d`, "no streams or tables yet")
 	term.enter(createMotes)
 	term.expect(`\d`, "motes")
-	term.expect(`\d MOTES;`, "Light (lx)", "TIMESTAMP")
+	term.expect(`\d MOTES;`, "Light (lx)", "TIMESTAMP │ event time", "DOUBLE    │\n")
 	term.expect(`\d 'motes.csv'`, "Light (lx)")
 	term.expect(`\d mots`, "did you mean motes?")
 	term.expect(`\d motes; DROP STREAM motes`, "error:")
@@ -153,6 +164,9 @@ func TestCommands(t *testing.T) {
 	term.expect(`\help lateness`, "lateness = ")
 	term.expect(`\help timezone`, "SET timezone = 'UTC';")
 	term.expect(`\help tumbling`, "TUMBLING")
+	term.expect(`\help group by`, "SELECT [DISTINCT]")
+	term.expect(`\help left join`, "USING")
+	term.expect(`\help functions`, "Aggregates\n  any_value, ", "With OVER")
 	term.expect(`\help latness`, "did you mean lateness?")
 	term.expect(`\timeing`, `unknown command \timeing; did you mean \timing?`)
 	term.expect(`\format jsnl`, "did you mean jsonl?")
@@ -162,7 +176,7 @@ func TestCommands(t *testing.T) {
 	}
 	term.expect(`SELECT 1 AS a; \format csv`, "─\n1\n", "format is csv")
 	term.expect(`\timing`, "timing is on")
-	term.expect("SELECT chr(27) || '[2J' AS a, 2 AS b;", "a,b\n\\x1b[2J,2\n")
+	term.expect("SELECT a, 2 AS b FROM 'escape.csv';", "a,b\n\\x1b[2J,2\n")
 	term.see(`\(1 row, [\d.]+[mµ]?s\)`)
 	term.expect("DROP STREAM motes\r\\d", "needs its ;")
 	term.expect(`\d`, "motes")

@@ -65,6 +65,9 @@ func TestProgressBar(t *testing.T) {
 	if got, want := progressBar(moteql.Progress{Rows: 10}, time.Second, 79), "10 rows  10 rows/s  1.0s"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	if got, want := progressBar(moteql.Progress{Rows: 10, Bytes: 9, TotalBytes: 9}, time.Second, 40), "100%  10 rows  finishing  1.0s"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 	for width := 1; width < 100; width++ {
 		if bar := progressBar(half, time.Second, width); glyph.Width(bar) > width {
 			t.Errorf("%q is wider than %d", bar, width)

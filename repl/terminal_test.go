@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	db, opening := moteql.Open("")
 	console, err := New(os.Stdin, os.Stdout, os.Stderr, "")
 	if err = errors.Join(opening, err); err == nil {
-		err = db.RegisterFunction("slow", func(x int64) int64 { time.Sleep(5 * time.Millisecond); return x })
+		err = moteql.RegisterScalar(db, "slow", func(x int64) (int64, error) { time.Sleep(5 * time.Millisecond); return x, nil })
 	}
 	if err == nil {
 		err = errors.Join(console.Interact(context.Background(), db.NewSession()), db.Close())

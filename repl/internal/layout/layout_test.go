@@ -137,3 +137,15 @@ func TestEscapedWaitsForWholeCharacters(t *testing.T) {
 	}
 	expect(t, &out, "\n温\\x1b\n\\u202e\n")
 }
+
+func TestFold(t *testing.T) {
+	for code, want := range map[string]string{
+		"a   b\nc":                       "  a   b\n  c",
+		"SELECT a, f(b, c, d, e) FROM s": "  SELECT a,\n      f(b, c, d, e)\n      FROM s",
+		"x '1 2 3 4 5 6 7 8 9 10' y":     "  x\n      '1 2 3 4 5 6 7 8 9 10'\n      y",
+	} {
+		if got := Fold(code, "  ", 20); got != want {
+			t.Errorf("%q folds as\n%s", code, got)
+		}
+	}
+}

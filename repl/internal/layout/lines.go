@@ -62,3 +62,50 @@ func Wrap(text, indent string, width int) string {
 	}
 	return out.String() + line + "\n"
 }
+
+// Fold indents code, and breaks its lines that are wider than width at blanks
+// outside quotes, so that it means the same when it is copied from the screen.
+// What is carried over is indented further.
+func Fold(code, indent string, width int) string {
+	var lines []string
+	for rest := range strings.SplitSeq(code, "\n") {
+		lead := indent
+		for glyph.Width(lead+rest) > width {
+			at := foldPoint(rest, width-glyph.Width(lead))
+			if at == 0 {
+				break
+			}
+			lines = append(lines, lead+strings.TrimRight(rest[:at], " "))
+			lead, rest = indent+"    ", strings.TrimLeft(rest[at:], " ")
+		}
+		lines = append(lines, lead+rest)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// foldPoint returns the last of the blanks within room that are in the fewest
+// brackets, else the first blank past it, else 0.
+func foldPoint(line string, room int) (at int) {
+	var quote rune
+	depth, atDepth := 0, 0
+	for i, r := range line {
+		switch {
+		case quote != 0:
+			if r == quote {
+				quote = 0
+			}
+		case r == '\'' || r == '"':
+			quote = r
+		case r == '(' || r == '[':
+			depth++
+		case r == ')' || r == ']':
+			depth--
+		case r != ' ':
+		case at > 0 && glyph.Width(line[:i]) > room:
+			return at
+		case at == 0 || depth <= atDepth:
+			at, atDepth = i, depth
+		}
+	}
+	return at
+}

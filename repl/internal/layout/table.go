@@ -49,6 +49,9 @@ func (s Style) with(code, text string) string {
 // needs more room than those before it, it gets a header of its own. Only text
 // is ever cut, so a number or a time cannot be read as another.
 type Table struct {
+	// Null is how NULL is shown.
+	Null string
+
 	w      io.Writer
 	schema batch.Schema
 	zone   *time.Location
@@ -67,7 +70,7 @@ const null = "\x00"
 
 // NewTable returns a table for a terminal of the given width, or with 0 for no limit.
 func NewTable(w io.Writer, schema batch.Schema, zone *time.Location, width int, style Style) *Table {
-	return &Table{w: w, schema: schema, zone: zone, width: width, style: style, needs: make([]int, len(schema)), fewest: len(schema)}
+	return &Table{Null: "NULL", w: w, schema: schema, zone: zone, width: width, style: style, needs: make([]int, len(schema)), fewest: len(schema)}
 }
 
 // Write holds rows back until they fill a page.
@@ -83,7 +86,7 @@ func (t *Table) Write(b *batch.Batch) error {
 					cells[i] = `"` + cells[i] + `"`
 				}
 			}
-			t.needs[i] = max(t.needs[i], glyph.Width(shown(cells[i])))
+			t.needs[i] = max(t.needs[i], glyph.Width(t.shown(cells[i])))
 		}
 		if t.page = append(t.page, cells); len(t.page) == pageRows {
 			if err := t.Flush(); err != nil {
@@ -94,9 +97,9 @@ func (t *Table) Write(b *batch.Batch) error {
 	return nil
 }
 
-func shown(cell string) string {
+func (t *Table) shown(cell string) string {
 	if cell == null {
-		return "NULL"
+		return t.Null
 	}
 	return cell
 }
@@ -147,7 +150,7 @@ func (t *Table) row(out *strings.Builder, cells []string, dress func(string) str
 		if i > 0 {
 			out.WriteString(t.style.Faint(separator))
 		}
-		text := shown(cells[i])
+		text := t.shown(cells[i])
 		room := width - glyph.Width(text)
 		if room < 0 {
 			text, t.cut = glyph.Cut(text, width), true
