@@ -37,8 +37,8 @@ func TestSplit(t *testing.T) {
 
 func TestSplitYieldsBeforeReadingOn(t *testing.T) {
 	more := strings.NewReader("b;")
-	for st := range Split("", io.MultiReader(strings.NewReader("a;"), more)) {
-		if st.Text != "a" || more.Len() != 2 {
+	for st, err := range Split("", io.MultiReader(strings.NewReader("a;"), more)) {
+		if err != nil || st.Text != "a" || more.Len() != 2 {
 			t.Errorf("got %q with %d bytes unread", st.Text, more.Len())
 		}
 		break
@@ -86,7 +86,10 @@ func FuzzSplit(f *testing.F) {
 				want++
 			}
 		}
-		for range Split("", strings.NewReader(script)) {
+		for _, err := range Split("", strings.NewReader(script)) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			got++
 		}
 		if got != want {

@@ -45,6 +45,8 @@ type Function struct {
 	Scalar func(args []*batch.Vector, n int, out *batch.Vector) error
 	// NewStates starts an aggregate that was registered from Go.
 	NewStates func() UserStates
+	// Kernel is set on an operator that was registered from Go, whose Kind is OverKind.
+	Kernel *Kernel
 }
 
 // UserStates holds the partial states of an aggregate that was registered from

@@ -21,6 +21,14 @@ func WithExprs(op Operator, f func(*Expr) *Expr) Operator {
 		return &Unnest{Named{op.Array.Name, f(op.Array.Expr)}}
 	case *Previous:
 		return &Previous{MapExprs(op.Keys, f), f(op.Value)}
+	case *Until:
+		return &Until{f(op.Cond)}
+	case *Apply:
+		out := *op
+		out.Keys, out.Value = MapExprs(op.Keys, f), f(op.Value)
+		return &out
+	case *Union:
+		return &Union{optional(op.Tie)}
 	case *Sort:
 		return &Sort{mapKeys(op.Keys, f), op.Top}
 	case *Window:

@@ -187,7 +187,11 @@ func (l *Limit) describe(*Node) (string, string) {
 
 // Union gives the rows of all its inputs: by event time if all are ordered,
 // else one input after another. Its inputs are all relations, or none is.
-type Union struct{}
+type Union struct {
+	// Tie, unless nil, is an INT column without NULLs. Of the inputs' next rows with
+	// one time, that with the least comes first, and only then does the inputs' order decide.
+	Tie *Expr
+}
 
 func (*Union) derive(in []*Node) (batch.Schema, Traits) {
 	traits := Traits{Timed: true, Ordered: true, Relation: in[0].Relation}
@@ -198,4 +202,9 @@ func (*Union) derive(in []*Node) (batch.Schema, Traits) {
 	return in[0].Schema, traits
 }
 
-func (*Union) describe(*Node) (string, string) { return "Union", "" }
+func (u *Union) describe(n *Node) (string, string) {
+	if u.Tie == nil {
+		return "Union", ""
+	}
+	return "Union", "ties by " + u.Tie.Format(n.Schema.Names())
+}

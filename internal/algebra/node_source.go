@@ -17,10 +17,14 @@ type Scan struct {
 	Time    int   // the column that is the event time, or -1
 	// With an Interval, row i has the event time Start + i × Interval.
 	Start, Interval int64
+	// InOrder says that the rows are known to come in event-time order.
+	InOrder bool
+	// Live says that the rows are those appended from now on, without end.
+	Live bool
 }
 
 func (s *Scan) derive([]*Node) (batch.Schema, Traits) {
-	schema, traits := batch.Schema{}, Traits{Timed: s.Time >= 0, Ordered: s.Interval > 0}
+	schema, traits := batch.Schema{}, Traits{Timed: s.Time >= 0, Ordered: s.Interval > 0 || s.InOrder}
 	for i, c := range s.Keep {
 		schema = append(schema, batch.Field{Name: s.Columns[c].Name, Type: s.Columns[c].Expr.Type})
 		if c == s.Time {

@@ -87,6 +87,9 @@ func (c *call) aggregate(rows []tuple, looseTies bool) value {
 		if c.name == "arg_max" {
 			slices.Reverse(ties)
 		}
+		if looseTies && slices.ContainsFunc(ties[0], func(r tuple) bool { return compare(r.values[0], ties[0][0].values[0]) != 0 }) {
+			return unspecified // a join's pairs do not come in the order of their times
+		}
 		return earliest(ties[0], looseTies)
 	case "median":
 		return quantile(xs, 0.5)

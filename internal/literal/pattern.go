@@ -18,7 +18,8 @@ func expandPattern(format string) (string, error) {
 	}
 	pattern := strings.NewReplacer("%%", "%%", "%-", "%", "%:z", "%z", "%F", "%Y-%m-%d", "%x", "%Y-%m-%d", "%D", "%m/%d/%y",
 		"%T", "%H:%M:%S", "%X", "%H:%M:%S", "%R", "%H:%M", "%c", "%Y-%m-%d %H:%M:%S").Replace(format)
-	for rest, more := pattern, true; ; rest = rest[1:] {
+	for rest := pattern; ; rest = rest[1:] {
+		var more bool
 		if _, rest, more = strings.Cut(rest, "%"); !more {
 			return pattern, nil
 		}

@@ -128,10 +128,10 @@ func (s *Scan) Pump() (err error) {
 		return err
 	}
 	s.view.Cols = s.view.Cols[:len(s.spec.Keep)]
-	if err := s.out.Push(&s.view); err != nil || s.spec.Interval == 0 {
+	if err := s.out.Push(&s.view); err != nil || s.spec.Interval == 0 && !s.spec.InOrder {
 		return err
 	}
-	return s.out.Advance(in.Time[b.N-1])
+	return s.out.Advance(s.view.Time[b.N-1])
 }
 
 func (s *Scan) noteRejected(bad *algebra.BadRow) {

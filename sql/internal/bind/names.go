@@ -60,8 +60,9 @@ func (b *block) resolve(e *syntax.Expr) *algebra.Expr {
 	if bound := b.boundNamed(name); bound != nil && !inputWins && (qualifier == "" || b.hasQualifier(qualifier)) {
 		return bound
 	}
-	// After grouping, a column that is no key can only be meant as the alias of its name.
-	ungrouped := len(found) > 0 && b.clause == overGroups && b.grouped() && !slices.ContainsFunc(b.keys, found[0].expr.Equal)
+	// After grouping, a column that is in no key can only be meant as the alias of its name.
+	ungrouped := len(found) > 0 && b.clause == overGroups && b.grouped() &&
+		!slices.ContainsFunc(b.keys, func(key *algebra.Expr) bool { return key.Any(found[0].expr.Equal) })
 	if alias := b.aliasNamed(name); alias != nil && qualifier == "" && (len(found) == 0 || ungrouped) {
 		return b.repeat(alias.Expr, e.Span)
 	}

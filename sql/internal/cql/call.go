@@ -87,7 +87,8 @@ func (p *parser) nullTreatment(e *syntax.Expr) {
 }
 
 func (p *parser) callSuffixes(e *syntax.Expr) {
-	if !e.IgnoreNulls {
+	// Before a closing bracket, IGNORE NULLS belongs to the call around this one.
+	if !e.IgnoreNulls && !p.hasAt(p.pos+2, ")") {
 		p.nullTreatment(e)
 	}
 	if p.accept("FILTER", "(") {
