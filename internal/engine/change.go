@@ -49,6 +49,32 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 	return rows, nil
 }
 
+// define puts views in place of any of their names: all of them, or none.
+func (e *Engine) define(views []*catalog.Stream) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	replaced := make([]*catalog.Stream, len(views))
+	for i, view := range views {
+		old, exists := e.catalog.Stream(view.Name)
+		if replaced[i] = old; exists && old.Kind != "view" {
+			return fmt.Errorf("the %s %s exists already\nhint: choose another name, or first run DROP %s %s", old.Kind, old.Name, strings.ToUpper(old.Kind), old.Name)
+		}
+	}
+	for i, view := range views {
+		if err := e.catalog.Put(view); err != nil {
+			for j, old := range replaced[:i] {
+				if old == nil {
+					err = errors.Join(err, e.catalog.Delete(views[j].Name))
+				} else {
+					err = errors.Join(err, e.catalog.Put(old))
+				}
+			}
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *run) warnNotKept(s *catalog.Stream, rows int64) {
 	if r.engine.durable && rows > 0 {
 		r.warn("the rows of " + s.Name + " are held in memory, and only its definition is kept in the database; COPY saves them")
@@ -87,12 +113,16 @@ func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, l
 
 // insert adds all of the command's rows, or none.
 func (r *run) insert(c *catalog.Command) (int64, error) {
-	chunks, rows, err := r.checked(c)
+	chunks, rows, err := r.collect(c.Plan)
+	if err != nil {
+		return 0, err
+	}
+	times, err := r.check(c, chunks)
 	if err != nil {
 		return 0, err
 	}
 	r.warnNotKept(c.Stream, rows)
-	return rows, r.engine.change(c.Stream, func(h *heldRows) { h.add(chunks) })
+	return rows, r.engine.change(c.Stream, func(h *heldRows) { h.addTimed(chunks, times) })
 }
 
 // checked computes the rows to insert, and fails if a query could not read one of them.
@@ -100,12 +130,18 @@ func (r *run) checked(c *catalog.Command) (chunks []*batch.Batch, rows int64, er
 	if chunks, rows, err = r.collect(c.Plan); err != nil {
 		return nil, 0, err
 	}
+	_, err = r.check(c, chunks)
+	return chunks, rows, err
+}
+
+// check fails if a query could not read one of the rows to insert.
+func (r *run) check(c *catalog.Command, chunks []*batch.Batch) (times timeRun, err error) {
 	r.scope.rows[c.Stream.Name] = chunks
-	err = r.execute(c.Check, func(*batch.Batch) error { return nil })
+	err = r.execute(c.Check, times.follow)
 	if bad, ok := errors.AsType[*algebra.BadRow](err); ok {
 		err = fmt.Errorf("cannot add row %d to %s: column %s %s", bad.Line, c.Stream.Name, bad.Column, bad.Cause)
 	}
-	return chunks, rows, err
+	return times, err
 }
 
 // change changes the rows of s, if that is still what its name means.

@@ -12,6 +12,8 @@ import (
 // A chunk never changes once it is here, so readers need no lock.
 type heldRows struct {
 	chunks []*batch.Batch
+	// The first sorted rows are known to be in event-time order, up to the time newest.
+	rows, sorted, newest int64
 	// late counts the copies of each late row that have come here, by its stream and its values.
 	late map[lateRow]int
 }
@@ -23,10 +25,39 @@ func (h *heldRows) snapshot() []*batch.Batch {
 	return slices.Clone(h.chunks)
 }
 
+// inOrder reports whether all rows so far came in event-time order.
+func (h *heldRows) inOrder() bool { return h == nil || h.sorted == h.rows }
+
+// A timeRun follows the event times of some new rows, for as long as they do not fall.
+type timeRun struct {
+	rows, first, last int64
+	fell              bool
+}
+
+func (t *timeRun) follow(b *batch.Batch) error {
+	if t.fell = t.fell || len(b.Time) == 0 || !slices.IsSorted(b.Time[:b.N]) || t.rows > 0 && b.Time[0] < t.last; t.fell {
+		return nil
+	}
+	if t.rows == 0 {
+		t.first = b.Time[0]
+	}
+	t.rows, t.last = t.rows+int64(b.N), b.Time[b.N-1]
+	return nil
+}
+
+// addTimed adds rows whose event times are known.
+func (h *heldRows) addTimed(chunks []*batch.Batch, times timeRun) {
+	if times.rows > 0 && !times.fell && h.inOrder() && (h.rows == 0 || times.first >= h.newest) {
+		h.sorted, h.newest = h.sorted+times.rows, times.last
+	}
+	h.add(chunks)
+}
+
 // add merges small chunks as a binary counter carries, so that rows added one at
 // a time end up in full batches after few copies.
 func (h *heldRows) add(chunks []*batch.Batch) {
 	for _, chunk := range chunks {
+		h.rows += int64(chunk.N)
 		for n := len(h.chunks); n > 0 && h.chunks[n-1].N <= chunk.N && fitTogether(h.chunks[n-1], chunk); n-- {
 			merged := h.chunks[n-1].Clone()
 			merged.Append(chunk)

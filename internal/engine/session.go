@@ -99,6 +99,17 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		result.Affected, err = r.copyTo(c)
 	case catalog.Set:
 		err = r.session.set(c)
+	case catalog.Define:
+		if err = r.engine.define(c.Streams); err != nil {
+			err = c.Locate(err)
+		}
+	case catalog.Exec:
+		if c.Sink != nil {
+			c.Command = c.Sink
+		} else {
+			c.Command = &catalog.Command{Verb: catalog.Query, Plan: c.Plan}
+		}
+		return r.perform(c)
 	default:
 		err = fmt.Errorf("no way to carry out the verb %d", c.Verb)
 	}
