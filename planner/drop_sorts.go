@@ -28,7 +28,11 @@ func relax(n *algebra.Node, need order) *algebra.Node {
 	switch op := n.Op.(type) {
 	case *algebra.Sort:
 		return relaxSort(n, op, need)
-	case *algebra.Filter, *algebra.Project, *algebra.Unnest, *algebra.Union:
+	case *algebra.Filter, *algebra.Project, *algebra.Unnest:
+	case *algebra.Union:
+		if op.Tie != nil {
+			need = fullOrder
+		}
 	case *algebra.Aggregate:
 		need = fullOrder
 		if w, ok := origin(n.Input()).Op.(*algebra.Window); ok && w.Kind == algebra.WholeWindow {

@@ -13,13 +13,13 @@ import (
 // Nothing is computed twice for it:
 //
 //	SELECT d + 1, d - 1 FROM (SELECT sqrt(temp) AS d FROM s)
-func mergeProjects(plan *algebra.Node) *algebra.Node {
+func mergeProjects(plan *algebra.Node, keepsAll func(*algebra.Node) bool) *algebra.Node {
 	return rewrite(plan, func(n *algebra.Node) *algebra.Node {
 		outer, ok := n.Op.(*algebra.Project)
 		if !ok {
 			return n
 		}
-		if inner, ok := n.Input().Op.(*algebra.Project); ok && !repeatsWork(outer, inner) {
+		if inner, ok := n.Input().Op.(*algebra.Project); ok && !repeatsWork(outer, inner) && !keepsAll(n.Input()) {
 			definitions := algebra.Exprs(inner.Columns)
 			outer = algebra.WithExprs(outer, func(e *algebra.Expr) *algebra.Expr { return e.Inline(definitions) }).(*algebra.Project)
 			n = algebra.New(outer, n.Input().Input())

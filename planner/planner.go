@@ -13,13 +13,26 @@ type Evaluator func(*algebra.Expr) (batch.Value, error)
 // Optimize applies the rules. Without fastPaths it keeps the general windows,
 // aggregates and joins, which is for checking the special ones against.
 func Optimize(n *algebra.Node, evaluate Evaluator, fastPaths bool) *algebra.Node {
-	n = pushFilters(foldConstants(n, evaluate))
+	return applyRules(n, evaluate, fastPaths, never)
+}
+
+// OptimizeRunning is Optimize for a running query, whose operators other
+// statements may come to share. Those that are worth sharing keep all their
+// columns, and so are the same whichever of them a query reads.
+func OptimizeRunning(n *algebra.Node, evaluate Evaluator) *algebra.Node {
+	return applyRules(n, evaluate, true, func(n *algebra.Node) bool { return stateful(n) || callsRegistered(n) })
+}
+
+func never(*algebra.Node) bool { return false }
+
+func applyRules(n *algebra.Node, evaluate Evaluator, fastPaths bool, keepsAll func(*algebra.Node) bool) *algebra.Node {
+	n = pushFilters(dropUnusedNumbers(foldConstants(n, evaluate)))
 	n = limitSorts(dropSorts(n))
 	if fastPaths {
 		n = pushFilters(dropIdleWindows(useAsOfJoins(n)))
 		n = chooseMethods(boundJoins(n))
 	}
-	return mergeProjects(pruneColumns(n))
+	return mergeProjects(newPruner(keepsAll).pruneColumns(n), keepsAll)
 }
 
 // rewrite applies a rule to every node, from the sources up.

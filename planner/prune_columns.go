@@ -13,9 +13,21 @@ import (
 // Where whole rows are compared, all their columns stay:
 //
 //	SELECT count(*) FROM (SELECT DISTINCT mote, light FROM s)
-func pruneColumns(n *algebra.Node) *algebra.Node {
-	return exactly(n, slices.Repeat([]bool{true}, len(n.Schema))).node
+func (pr *pruner) pruneColumns(n *algebra.Node) *algebra.Node {
+	return pr.exactly(n, all(n)).node
 }
+
+type pruner struct {
+	// keepsAll picks the nodes that keep all their columns whatever is read of them.
+	keepsAll func(*algebra.Node) bool
+	used     map[*algebra.Node]bool // the nodes that only add columns, of which one was needed
+}
+
+func newPruner(keepsAll func(*algebra.Node) bool) *pruner {
+	return &pruner{keepsAll: keepsAll, used: map[*algebra.Node]bool{}}
+}
+
+func all(n *algebra.Node) []bool { return slices.Repeat([]bool{true}, len(n.Schema)) }
 
 // A pruned is a node that has lost some columns.
 type pruned struct {
@@ -45,8 +57,8 @@ func wanted(need []bool) (columns []int) {
 }
 
 // exactly is prune for an operator that stores or copies rows, and so wants no column besides.
-func exactly(n *algebra.Node, need []bool) pruned {
-	p, kept := prune(n, need), wanted(need)
+func (pr *pruner) exactly(n *algebra.Node, need []bool) pruned {
+	p, kept := pr.prune(n, need), wanted(need)
 	if len(p.kept) == len(kept) {
 		return p
 	}
@@ -67,37 +79,47 @@ func reading(op algebra.Operator, need []bool) []bool {
 }
 
 // prune returns n with at least the columns needed.
-func prune(n *algebra.Node, need []bool) pruned {
-	need = slices.Clone(need)
+func (pr *pruner) prune(n *algebra.Node, need []bool) pruned {
+	if need = slices.Clone(need); pr.keepsAll(n) {
+		need = all(n)
+	}
+	if onlyAdds(n) {
+		own := len(n.Input().Schema)
+		if !slices.Contains(need[own:], true) {
+			return pr.prune(n.Input(), need[:own])
+		}
+		pr.used[n] = true
+	}
 	switch op := n.Op.(type) {
 	case *algebra.Scan:
 		scan := *op
 		scan.Keep = pick(op.Keep, need)
 		return pruned{algebra.New(&scan), wanted(need)}
 	case *algebra.Project:
-		return pruneUnder(n, &algebra.Project{Columns: pick(op.Columns, need)}, need)
+		return pr.pruneUnder(n, &algebra.Project{Columns: pick(op.Columns, need)}, need)
 	case *algebra.Aggregate:
 		fewer := *op
 		fewer.Calls = pick(op.Calls, need[len(op.Keys):])
 		copy(need, slices.Repeat([]bool{true}, len(op.Keys)))
-		return pruneUnder(n, &fewer, need)
+		return pr.pruneUnder(n, &fewer, need)
 	case *algebra.Union:
-		return pruned{n.MapInputs(func(input *algebra.Node) *algebra.Node { return exactly(input, need).node }), wanted(need)}
+		return pr.pruneUnion(n, op, reading(op, need))
+	case *algebra.Merge:
+		return pr.pruneMerge(n, need)
+	case *algebra.Resample:
+		copy(need, slices.Repeat([]bool{true}, op.Keys))
+		return pr.exactly(n.Input(), need).adding(op)
 	case *algebra.Join:
-		return pruneJoin(n, op, need)
-	case *algebra.Over, *algebra.Previous:
-		if own := len(n.Input().Schema); !slices.Contains(need[own:], true) {
-			return prune(n.Input(), need[:own])
-		}
+		return pr.pruneJoin(n, op, need)
 	}
 	if needsAll(n) {
-		return pruned{n.MapInputs(pruneColumns), wanted(slices.Repeat([]bool{true}, len(need)))}
+		return pruned{n.MapInputs(pr.pruneColumns), wanted(all(n))}
 	}
 	// The rest pass their input's columns on, and may add some.
-	own, under := len(n.Input().Schema), prune
+	own, under := len(n.Input().Schema), pr.prune
 	switch n.Op.(type) {
-	case *algebra.Sort, *algebra.Over, *algebra.Unnest, *algebra.Report, *algebra.Window:
-		under = exactly
+	case *algebra.Sort, *algebra.Over, *algebra.Unnest, *algebra.Report, *algebra.Window, *algebra.Apply:
+		under = pr.exactly
 	}
 	in := under(n.Input(), reading(n.Op, need[:own]))
 	var added []int
@@ -105,6 +127,17 @@ func prune(n *algebra.Node, need []bool) pruned {
 		added = append(added, i)
 	}
 	return in.adding(algebra.WithExprs(n.Op, in.renumber), added...)
+}
+
+// onlyAdds reports whether n gives each row of its input once, with more columns.
+func onlyAdds(n *algebra.Node) bool {
+	switch op := n.Op.(type) {
+	case *algebra.Over, *algebra.Previous, *algebra.Number:
+		return true
+	case *algebra.Apply:
+		return op.KeepAll && op.Kernel.Takes == 1 && op.Kernel.Gives == 1
+	}
+	return false
 }
 
 func needsAll(n *algebra.Node) bool {
@@ -119,21 +152,40 @@ func needsAll(n *algebra.Node) bool {
 	return false
 }
 
-func pick[T any](all []T, need []bool) []T {
+func pick[T any](items []T, need []bool) []T {
 	out := []T{}
 	for _, i := range wanted(need) {
-		out = append(out, all[i])
+		out = append(out, items[i])
 	}
 	return out
 }
 
 // pruneUnder puts op, which gives n's needed columns and no others, on what it reads of n's input.
-func pruneUnder(n *algebra.Node, op algebra.Operator, need []bool) pruned {
-	in := prune(n.Input(), reading(op, make([]bool, len(n.Input().Schema))))
+func (pr *pruner) pruneUnder(n *algebra.Node, op algebra.Operator, need []bool) pruned {
+	in := pr.prune(n.Input(), reading(op, make([]bool, len(n.Input().Schema))))
 	return pruned{algebra.New(algebra.WithExprs(op, in.renumber), in.node), wanted(need)}
 }
 
-func pruneJoin(n *algebra.Node, op *algebra.Join, need []bool) pruned {
+func (pr *pruner) pruneUnion(n *algebra.Node, op *algebra.Union, need []bool) pruned {
+	inputs := make([]*algebra.Node, len(n.Inputs))
+	for i, input := range n.Inputs {
+		inputs[i] = pr.exactly(input, need).node
+	}
+	out := pruned{kept: wanted(need)}
+	out.node = algebra.New(algebra.WithExprs(op, out.renumber), inputs...)
+	return out
+}
+
+func (pr *pruner) pruneMerge(n *algebra.Node, need []bool) pruned {
+	rest := need
+	return pruned{n.MapInputs(func(input *algebra.Node) *algebra.Node {
+		own := rest[:len(input.Schema)]
+		rest = rest[len(own):]
+		return pr.exactly(input, own).node
+	}), wanted(need)}
+}
+
+func (pr *pruner) pruneJoin(n *algebra.Node, op *algebra.Join, need []bool) pruned {
 	width := len(n.Inputs[0].Schema)
 	if op.Kind == algebra.MarkJoin {
 		need = append(need[:width], make([]bool, len(n.Inputs[1].Schema))...)
@@ -143,7 +195,7 @@ func pruneJoin(n *algebra.Node, op *algebra.Join, need []bool) pruned {
 		key.Mark(need[:width])
 		op.RightKeys[i].Mark(need[width:])
 	}
-	left, right := exactly(n.Inputs[0], need[:width]), exactly(n.Inputs[1], need[width:])
+	left, right := pr.exactly(n.Inputs[0], need[:width]), pr.exactly(n.Inputs[1], need[width:])
 	both := pruned{kept: wanted(need)}
 	j := *op
 	j.Cond, j.Test = both.renumber(op.Cond), both.renumber(op.Test)

@@ -19,12 +19,12 @@ func pushFilters(n *algebra.Node) *algebra.Node { return push(n, nil) }
 func push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
 	switch op := n.Op.(type) {
 	case *algebra.Filter:
-		return push(n.Input(), slices.Concat(op.Cond.Conjuncts(), conditions))
+		return push(n.Input(), withoutRepeats(slices.Concat(op.Cond.Conjuncts(), conditions)))
 	case *algebra.Join:
 		return pushIntoJoin(n, op, conditions)
 	}
 	var below, above []*algebra.Expr
-	for _, c := range conditions {
+	for _, c := range withoutRepeats(conditions) {
 		// A condition that can fail stays behind those that may be guarding it.
 		if moved := beneath(n, c); moved != nil && (len(above) == 0 || !moved.MayFail()) {
 			below = append(below, moved.Conjuncts()...)
@@ -33,6 +33,15 @@ func push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
 		}
 	}
 	return algebra.Filtered(n.MapInputs(func(input *algebra.Node) *algebra.Node { return push(input, below) }), above...)
+}
+
+func withoutRepeats(conditions []*algebra.Expr) (once []*algebra.Expr) {
+	for _, c := range conditions {
+		if !slices.ContainsFunc(once, c.Equal) {
+			once = append(once, c)
+		}
+	}
+	return once
 }
 
 // beneath returns the condition that does on n's inputs what c does on its output, or nil if there is none.
@@ -48,7 +57,9 @@ func beneath(n *algebra.Node, c *algebra.Expr) *algebra.Expr {
 	case *algebra.Sort:
 		passes = op.Top == 0
 	case *algebra.Union:
-		passes = true
+		passes = op.Tie == nil
+	case *algebra.Apply:
+		passes = readsOnly(c, op.Keys) && (op.KeepAll || !c.MayFail())
 	case *algebra.Window:
 		passes = !op.Observed && (op.ByTime() || readsOnly(c, op.PartitionBy))
 	case *algebra.Report:
