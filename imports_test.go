@@ -14,7 +14,7 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/literal", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/diagram", "internal/literal", "internal/suggest"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
@@ -28,6 +28,7 @@ var mayImport = map[string][]string{
 	"adapters":          {"internal/algebra", "exec"},
 	"repl":              {".", "internal/draw", "adapters"},
 	"internal/algebra":  {},
+	"internal/diagram":  {"internal/draw"},
 	"internal/draw":     {},
 	"internal/client":   {},
 	"internal/simulate": {"planner", "exec"},
