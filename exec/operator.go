@@ -3,6 +3,7 @@ package exec
 import (
 	"fmt"
 
+	"github.com/moteql/moteql/exec/internal/apply"
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/exec/internal/join"
 	"github.com/moteql/moteql/exec/internal/order"
@@ -39,7 +40,17 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 	case *algebra.Unnest:
 		return relate.NewUnnest(op, n.Schema, out), nil
 	case *algebra.Union:
-		return relate.NewUnion(n, out), nil
+		return relate.NewUnion(n, op.Tie, out)
+	case *algebra.Merge:
+		return relate.NewMerge(n, out), nil
+	case *algebra.Number:
+		return relate.NewNumber(out), nil
+	case *algebra.Until:
+		return relate.NewUntil(op.Cond, out), nil
+	case *algebra.Resample:
+		return relate.NewResample(n, op, out)
+	case *algebra.Apply:
+		return apply.New(n, op, out)
 	case *algebra.Aggregate:
 		return relate.NewAggregate(n, op, out), nil
 	case *algebra.Report:

@@ -1,5 +1,5 @@
-// Package relate has the relational operators with one input, and Union. Those
-// that make sense on a changing relation take one as they take a stream.
+// Package relate has the relational operators with one input, Union and Merge.
+// Those that make sense on a changing relation take one as they take a stream.
 package relate
 
 import (

@@ -10,7 +10,7 @@ import (
 )
 
 // NewUnion returns the operator for a Union node.
-func NewUnion(n *algebra.Node, out flow.Out) flow.Operator {
+func NewUnion(n *algebra.Node, tie *algebra.Expr, out flow.Out) (flow.Operator, error) {
 	types := n.Schema.Types()
 	switch {
 	case n.Relation:
@@ -18,15 +18,11 @@ func NewUnion(n *algebra.Node, out flow.Out) flow.Operator {
 		for range n.Inputs {
 			u.Inputs = append(u.Inputs, unionInput{Inbox: flow.NewInbox(types)})
 		}
-		return u
+		return u, nil
 	case n.Ordered:
-		m := &merge{out: out, rows: batch.New(types)}
-		for range n.Inputs {
-			m.inputs = append(m.inputs, mergeInput{Queue: state.NewQueue(types), Mark: batch.NoTime})
-		}
-		return m
+		return newInterleaving(n, tie, out)
 	}
-	return &concatenation{passing: passing{out: out}, timed: n.Timed, ended: make([]bool, len(n.Inputs))}
+	return &concatenation{passing: passing{out: out}, timed: n.Timed, ended: make([]bool, len(n.Inputs))}, nil
 }
 
 // concatenation gives one input after another.
@@ -57,78 +53,6 @@ func (u *concatenation) Advance(input int, t int64) error {
 func (u *concatenation) State(c *state.Codec) { state.Keep(c, &u.ended) }
 
 func (*concatenation) Size() int { return 0 }
-
-// merge gives rows by event time, and ties in the order of the inputs.
-type merge struct {
-	out    flow.Out
-	inputs []mergeInput
-	rows   *batch.Batch
-}
-
-type mergeInput struct {
-	Queue state.Queue
-	Mark  int64
-}
-
-// next returns the earliest time that the input's next row can have.
-func (in *mergeInput) next() int64 {
-	if in.Queue.Len() == 0 {
-		return in.Mark
-	}
-	return in.Queue.Rows.Time[in.Queue.Head]
-}
-
-func (*merge) TakesSelection() {}
-
-func (m *merge) Push(input int, b *batch.Batch) error {
-	q := &m.inputs[input].Queue
-	q.Push(b)
-	return m.Advance(input, q.Rows.Time[q.Rows.N-1])
-}
-
-func (m *merge) Advance(input int, t int64) error {
-	m.inputs[input].Mark = max(m.inputs[input].Mark, t)
-	for {
-		first, until := m.earliest()
-		q := &m.inputs[first].Queue
-		if q.Len() == 0 || m.rows.N >= m.out.BatchRows {
-			err := m.out.Push(m.rows)
-			if m.rows.Reset(); err != nil {
-				return err
-			}
-		}
-		if q.Len() == 0 {
-			return m.out.Advance(m.inputs[first].Mark)
-		}
-		end := q.Head + 1
-		for end < q.Rows.N && q.Rows.Time[end] < until {
-			end++
-		}
-		m.rows.AppendRange(q.Rows, q.Head, end)
-		q.Head = end
-	}
-}
-
-// earliest returns the input whose row comes next, and a time before which no other has one.
-func (m *merge) earliest() (first int, until int64) {
-	until = batch.EndOfTime
-	for i := 1; i < len(m.inputs); i++ {
-		t, least := m.inputs[i].next(), m.inputs[first].next()
-		if until = min(until, max(t, least)); t < least {
-			first = i
-		}
-	}
-	return first, until
-}
-
-func (m *merge) State(c *state.Codec) { state.Keep(c, &m.inputs) }
-
-func (m *merge) Size() (size int) {
-	for i := range m.inputs {
-		size += m.inputs[i].Queue.Size()
-	}
-	return size
-}
 
 // relationUnion is the union of changing relations, looked at once an instant.
 type relationUnion struct {
