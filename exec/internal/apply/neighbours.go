@@ -34,16 +34,33 @@ type ratio struct{ memory }
 
 func (k *ratio) run(in *input, out *batch.Vector) []int32 {
 	k.held = state.Cover(k.held, in.bound)
-	xs, given := in.values.Floats, k.given[:0]
+	xs := in.values.Floats
+	if k.given = k.given[:0]; in.plain() && len(xs) > 0 {
+		k.given = k.runPlain(xs, out)
+		return k.given
+	}
 	for _, row := range in.rows {
 		first := &k.held[in.keys[row]]
 		if first.Set {
 			set(out, row, divide(first.Value, xs[row]))
-			given = append(given, row)
+			k.given = append(k.given, row)
 		}
 		*first = held{xs[row], !first.Set}
 	}
-	k.given = given
+	return k.given
+}
+
+func (k *ratio) runPlain(xs []float64, out *batch.Vector) []int32 {
+	first, given, second := &k.held[0], k.given, int32(1)
+	if first.Set {
+		set(out, 0, divide(first.Value, xs[0]))
+		given, second = append(given, 0), 2
+	}
+	for ; int(second) < len(xs); second += 2 {
+		set(out, second, divide(xs[second-1], xs[second]))
+		given = append(given, second)
+	}
+	*first = held{xs[len(xs)-1], int(second) == len(xs)}
 	return given
 }
 

@@ -60,8 +60,18 @@ func (*interleaving) TakesSelection() {}
 
 func (m *interleaving) Push(input int, b *batch.Batch) error {
 	q := &m.inputs[input].Queue
-	q.Push(b)
-	return m.Advance(input, q.Rows.Time[q.Rows.N-1])
+	if q.Len() > 0 || b.Sel != nil {
+		q.Push(b)
+		return m.Advance(input, q.Rows.Time[q.Rows.N-1])
+	}
+	// The batch stands in for the queue, so that only the rows that have to wait are copied.
+	own := q.Rows
+	q.Rows, q.Head = b, 0
+	err := m.Advance(input, b.Time[b.N-1])
+	own.Reset()
+	own.AppendRange(b, q.Head, b.N)
+	q.Rows, q.Head = own, 0
+	return err
 }
 
 func (m *interleaving) Advance(input int, t int64) error {
