@@ -113,13 +113,15 @@ func hasNoHeader(options algebra.Options) bool {
 
 func checkCombinations(s *algebra.Source) error {
 	o := s.Options
-	for _, pair := range [][2]string{{"start", "interval"}, {"interval", "start"}, {"late_into", "lateness"}, {"unique_within", "unique"}} {
+	for _, pair := range [][2]string{{"start", "interval"}, {"late_into", "lateness"}, {"unique_within", "unique"}} {
 		if o.Has(pair[0]) && !o.Has(pair[1]) {
 			return &algebra.OptionError{Name: pair[0], InName: true, Message: "the option " + pair[0] + " needs the option " + pair[1]}
 		}
 	}
 	hasTimes := slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.Type == batch.Timestamp })
 	switch {
+	case o.Has("node") && o.Has("node_column"):
+		return &algebra.OptionError{Name: "node", InName: true, Message: "rows start at one node or at those of node_column, not both"}
 	case o.Has("skip_after_header") && hasNoHeader(o):
 		return &algebra.OptionError{Name: "skip_after_header", InName: true, Message: "skip_after_header has no effect with header = false", Hint: "use skip"}
 	case o.Has("time_format") && len(s.Columns) > 0 && !hasTimes && !s.Inferred:

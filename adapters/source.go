@@ -107,3 +107,6 @@ type fileReader struct {
 }
 
 func (r fileReader) Progress() (read, total int64) { return r.files.Read.Load(), r.files.Total }
+
+// TakeStdin makes the path "-" an error, for a program that reads its statements from standard input.
+func TakeStdin() { input.TakeStdin() }

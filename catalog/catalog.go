@@ -33,6 +33,8 @@ type Stream struct {
 	Kind     string     // "stream", "table" or "view"
 	Computed []Computed `json:",omitempty"`
 	Query    string     `json:",omitempty"` // of a view
+	// Language is "aql" or "pipeline" where Query is a whole statement in one of those.
+	Language string `json:",omitempty"`
 }
 
 // Catalog is safe for concurrent use.

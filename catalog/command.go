@@ -7,20 +7,21 @@ type Verb uint8
 
 // The verbs, with the fields that each one uses.
 const (
-	Nothing   Verb = iota // IF EXISTS or IF NOT EXISTS has left nothing to do
-	Query                 // give the rows of Plan, which with Plain are lines of text
-	Explain               // show Plan
-	Analyze               // run Plan, and show it with what each operator did
-	Create                // define Stream and LateInto; fill Stream with the rows of any Plan
-	Drop                  // remove Stream
-	Insert                // add the rows of Plan to Stream, if they pass Check
-	Copy                  // write the rows of Plan to the file Name, with Options
-	Set                   // change the setting Name to its value in Options
-	Define                // define Streams, which are views, in place of any views of their names
-	Exec                  // run Plan under the name of Stream; its rows go to any Sink, or else are the result
-	Kill                  // stop the running query of Stream
-	Status                // tell of the running query of Stream
-	Visualize             // draw Plan, as lines of text or into the file Name
+	Nothing    Verb = iota // IF EXISTS or IF NOT EXISTS has left nothing to do
+	Query                  // give the rows of Plan, which with Plain are lines of text
+	Explain                // show Plan
+	Analyze                // run Plan, and show it with what each operator did
+	Create                 // define Stream and LateInto; fill Stream with the rows of any Plan
+	Drop                   // remove Stream
+	Insert                 // add the rows of Plan to Stream, if they pass Check
+	Copy                   // write the rows of Plan to the file Name, with Options
+	Set                    // change the setting Name to its value in Options
+	Define                 // define Streams, which are views, in place of any views of their names
+	Exec                   // run Plan under the name of Stream; its rows go to any Sink, or else are the result
+	Kill                   // stop the running query of Stream
+	Status                 // tell of the running query of Stream
+	ExplainAQL             // print Plan as an AQL statement whose sink is Name
+	Visualize              // draw Plan, as lines of text or into the file Name
 )
 
 // Command is a statement, in whatever language, bound to a catalog's definitions.

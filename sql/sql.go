@@ -12,6 +12,7 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql/internal/bind"
 	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/graph"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
@@ -20,7 +21,7 @@ type SchemaSource = bind.SchemaSource
 
 // Parameters parses a statement, and says how many arguments it takes.
 func Parameters(st Statement) (int, error) {
-	_, n, err := cql.Parse(st.Text)
+	_, n, err := graph.Parse(st.Text)
 	return n, st.locate(err)
 }
 
@@ -53,5 +54,17 @@ func Definition(s *catalog.Stream) string { return bind.Definition(s) }
 // IsFunctionName reports whether name(…) is read as a call of a function of that name.
 func IsFunctionName(name string) bool {
 	e, err := cql.ParseExpr(name + "(1)")
-	return err == nil && e.Kind == syntax.Call && strings.EqualFold(e.Name.Text, name) && cql.QuoteName(name) == name
+	return err == nil && e.Kind == syntax.Call && strings.EqualFold(e.Name.Text, name) && cql.QuoteName(name) == name && !bind.IsOperator(name)
+}
+
+// Loads returns the file that a statement names, if it is load "file".
+func Loads(st Statement) (path string, ok bool) {
+	if len(st.Text) < len("load") || !strings.EqualFold(st.Text[:len("load")], "load") {
+		return "", false
+	}
+	tree, _, _ := graph.Parse(st.Text)
+	if c, ok := tree.(*syntax.Control); ok && c.Verb == "load" {
+		return c.Path.Text, true
+	}
+	return "", false
 }

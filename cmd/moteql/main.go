@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/moteql/moteql"
+	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/draw/glyph"
 	"github.com/moteql/moteql/repl"
 )
@@ -62,6 +63,9 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 		}
 	}
 	fromStdin := len(j.files)+len(j.texts) == 0
+	if fromStdin && stdin == io.Reader(os.Stdin) {
+		adapters.TakeStdin()
+	}
 	interactive := fromStdin && console.Interactive()
 	ctx, stop := untilSignal(interactive)
 	defer stop()

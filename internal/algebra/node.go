@@ -20,10 +20,13 @@ type Traits struct {
 	Ordered bool // rows come in event-time order
 	// Rising lists the columns that order rows just as event time does.
 	Rising []int
+	// Clock lists those of them that are the event time itself.
+	Clock []int
 
 	// Relation is set from a window up to its report: batches carry batch.Changes.
 	Relation bool
 	Periodic bool // it is looked at only at the ends of SLIDE or TUMBLING time windows
+	Closes   bool // window_end may be just after the time of what a firing reports
 	Scoped   bool // each firing concerns one key
 	Fresh    bool // each firing replaces all rows
 	Instant  bool // each row is there for one instant

@@ -24,7 +24,7 @@ func (c Call) mapped(f func(*Expr) *Expr) Call {
 // LooksOnlyBack reports whether the value of a call with no frame is settled by the rows up to its own and their ties.
 func (c Call) LooksOnlyBack() bool {
 	forward := len(c.Args) > 1 && c.Args[1].Value.Int < 0
-	return c.Function.is("row_number", "rank", "dense_rank", "sustained") || c.Function.is("lag") && !forward
+	return c.Function.Kernel != nil || c.Function.is("row_number", "rank", "dense_rank", "sustained") || c.Function.is("lag") && !forward
 }
 
 // Format writes the call as SQL.
@@ -78,7 +78,7 @@ func (a *Aggregate) derive(in []*Node) (batch.Schema, Traits) {
 	for _, c := range a.Calls {
 		schema = append(schema, c.Field)
 	}
-	return schema, Traits{Timed: in[0].Timed, Ordered: in[0].Timed, Relation: true, Fresh: a.Emit != EmitChanges}
+	return schema, Traits{Timed: in[0].Timed, Ordered: in[0].Timed, Relation: true, Closes: in[0].Closes, Fresh: a.Emit != EmitChanges}
 }
 
 func (a *Aggregate) describe(n *Node) (string, string) {

@@ -59,7 +59,7 @@ func (j *Join) derive(in []*Node) (batch.Schema, Traits) {
 	if j.Method == WindowJoin {
 		periodic := left.Periodic || right.Periodic
 		traits = Traits{
-			Timed: true, Ordered: true, Relation: true, Periodic: periodic, Fresh: periodic,
+			Timed: true, Ordered: true, Relation: true, Periodic: periodic, Closes: periodic, Fresh: periodic,
 			Instant: left.Instant || right.Instant && j.Kind == InnerJoin,
 			Lingers: left.Lingers && (right.Lingers || j.Kind == LeftJoin),
 		}

@@ -33,10 +33,13 @@ func Projected(n *Node, columns []Named) *Node { return New(&Project{columns}, n
 
 func (p *Project) derive(in []*Node) (batch.Schema, Traits) {
 	traits := in[0].Traits
-	traits.Rising = nil
+	traits.Rising, traits.Clock = nil, nil
 	for i, c := range p.Columns {
 		if in[0].Rises(c.Expr) {
 			traits.Rising = append(traits.Rising, i)
+		}
+		if c.Expr.Op == OpEventTime && !traits.Relation || c.Expr.Op == OpColumn && slices.Contains(in[0].Clock, c.Expr.Index) {
+			traits.Clock = append(traits.Clock, i)
 		}
 	}
 	return schemaOf(p.Columns), traits
@@ -194,11 +197,14 @@ type Union struct {
 }
 
 func (*Union) derive(in []*Node) (batch.Schema, Traits) {
-	traits := Traits{Timed: true, Ordered: true, Relation: in[0].Relation}
+	traits := Traits{Timed: true, Ordered: true, Relation: in[0].Relation, Clock: slices.Clone(in[0].Clock)}
 	for _, n := range in {
 		traits.Timed = traits.Timed && n.Timed
 		traits.Ordered = traits.Ordered && n.Ordered
+		traits.Closes = traits.Closes || n.Closes
+		traits.Clock = slices.DeleteFunc(traits.Clock, func(c int) bool { return !slices.Contains(n.Clock, c) })
 	}
+	traits.Rising = traits.Clock
 	return in[0].Schema, traits
 }
 

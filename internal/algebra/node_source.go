@@ -28,7 +28,7 @@ func (s *Scan) derive([]*Node) (batch.Schema, Traits) {
 	for i, c := range s.Keep {
 		schema = append(schema, batch.Field{Name: s.Columns[c].Name, Type: s.Columns[c].Expr.Type})
 		if c == s.Time {
-			traits.Rising = []int{i}
+			traits.Rising, traits.Clock = []int{i}, []int{i}
 		}
 	}
 	return schema, traits

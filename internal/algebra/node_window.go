@@ -64,6 +64,7 @@ func (w *Window) derive(in []*Node) (batch.Schema, Traits) {
 	return in[0].Schema, Traits{
 		Timed: timed, Ordered: timed, Relation: true,
 		Periodic: w.Kind == PeriodicWindow,
+		Closes:   w.Kind == SessionWindow || w.Closing || w.Slide.Count > 0 && w.Kind != RowsWindow,
 		Scoped:   w.Scoped(),
 		Instant:  w.Kind == NowWindow,
 		Lingers:  w.Kind == WholeWindow || w.Kind >= UnboundedWindow && w.Kind != SessionWindow,
@@ -141,7 +142,11 @@ func (r *Report) derive(in []*Node) (batch.Schema, Traits) {
 	if !in[0].Timed {
 		return schema, Traits{}
 	}
-	return schema, Traits{Timed: true, Ordered: true, Rising: []int{len(schema) - 1}}
+	traits := Traits{Timed: true, Ordered: true, Rising: []int{len(schema) - 1}}
+	if !in[0].Closes {
+		traits.Clock = traits.Rising
+	}
+	return schema, traits
 }
 
 func (r *Report) describe(*Node) (string, string) {

@@ -18,6 +18,7 @@ type scope struct {
 	// rows has those of each source without a path, as they were when the statement first named it.
 	rows     map[string][]*batch.Batch
 	inferred map[string][]algebra.SourceColumn // of the files named in FROM
+	inOrder  []string                          // those of rows that are in event-time order
 	opened   []*algebra.Source
 }
 
@@ -36,6 +37,9 @@ func (s *scope) Stream(name string) (*catalog.Stream, bool) {
 	}
 	if _, seen := s.rows[stream.Name]; !seen {
 		s.rows[stream.Name] = e.rows[stream].snapshot()
+		if e.rows[stream].inOrder() {
+			s.inOrder = append(s.inOrder, stream.Name)
+		}
 	}
 	if stream.Inferred {
 		widened := *stream
@@ -43,6 +47,10 @@ func (s *scope) Stream(name string) (*catalog.Stream, bool) {
 	}
 	return stream, true
 }
+
+func (s *scope) InOrder(name string) bool { return slices.Contains(s.inOrder, name) }
+
+func (s *scope) Warn(message string) { s.run.warn(message) }
 
 func (s *scope) Streams() []*catalog.Stream {
 	all := s.run.engine.catalog.Streams()

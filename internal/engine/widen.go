@@ -8,6 +8,7 @@ import (
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
 )
 
@@ -23,6 +24,15 @@ func (ws widenings) apply(s *algebra.Source) []algebra.SourceColumn {
 		}
 	}
 	return columns
+}
+
+// warnOfText tells of the columns that a stray cell has made TEXT, since those compare and sort in another way.
+func (ws widenings) warnOfText(r *run) {
+	for _, w := range ws {
+		if w.Wider == batch.Text {
+			r.warn("column " + w.Column + " is read as TEXT: " + w.Fault() + "; declare its type, and set null or on_error for such cells")
+		}
+	}
 }
 
 // canReadAgain reports whether none of the sources is a pipe.

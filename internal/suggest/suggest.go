@@ -21,7 +21,7 @@ func Nearest(name string, candidates []string) string {
 		if min(len(name), len(lower)) >= 3 && (strings.HasPrefix(lower, name) || strings.HasPrefix(name, lower)) {
 			distance = min(distance, 2)
 		}
-		if distance < least && distance < max(len(name), len(lower)) {
+		if distance < least && distance < min(len(name), len(lower)) {
 			best, least = candidate, distance
 		}
 	}

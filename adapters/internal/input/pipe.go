@@ -33,8 +33,16 @@ type arrival struct {
 
 var pipes = struct {
 	sync.Mutex
-	byPath map[string]*pipe
+	byPath     map[string]*pipe
+	stdinTaken bool
 }{byPath: map[string]*pipe{}}
+
+// TakeStdin keeps sources from reading standard input.
+func TakeStdin() {
+	pipes.Lock()
+	defer pipes.Unlock()
+	pipes.stdinTaken = true
+}
 
 type pipeReader struct {
 	*pipe
@@ -47,6 +55,9 @@ type pipeReader struct {
 func openPipe(ctx context.Context, f File, peek bool) (*pipeReader, error) {
 	pipes.Lock()
 	defer pipes.Unlock()
+	if f.Path == Stdin && pipes.stdinTaken {
+		return nil, errors.New("standard input holds the statements, so it cannot also be read as '-'\nhint: give the statements with -c or run")
+	}
 	p := pipes.byPath[f.Path]
 	if p == nil || f.Path == Stdin && p.file != os.Stdin {
 		p = &pipe{path: f.Path, buffer: make([]byte, 256<<10)}

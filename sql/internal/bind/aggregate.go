@@ -52,6 +52,9 @@ func (b *block) measure(f *algebra.Function, e *syntax.Expr) *algebra.Expr {
 	for _, arg := range c.Args {
 		b.perRow(arg, "an aggregate")
 	}
+	if len(c.Args) > 0 && b.readsOuter(c.Args[0]) && !b.readsRows(c.Args[0]) {
+		b.fail(e.Span, "this aggregate reads only the outer query's columns").WithHint("compute it in the outer query")
+	}
 	var formula *algebra.Expr
 	if f.LooksBack() {
 		formula = b.sensorFormula(f, c.Args[0], e.Span)
@@ -97,12 +100,15 @@ func (b *block) bindKeys(s *syntax.Select) {
 			keys = append(keys, it.Expr)
 		}
 	}
-	b.hasGroups = len(keys) > 0
 	for _, key := range keys {
-		key = b.perRow(key, "GROUP BY")
-		if (b.readsRows(key) || !b.readsBounds(key)) && !slices.ContainsFunc(b.keys, key.Equal) {
-			b.keys = append(b.keys, key)
-		}
+		b.addKey(key, "GROUP BY")
+	}
+}
+
+func (b *block) addKey(key *algebra.Expr, clause string) {
+	key, b.hasGroups = b.perRow(key, clause), true
+	if (b.readsRows(key) || !b.readsBounds(key)) && !slices.ContainsFunc(b.keys, key.Equal) {
+		b.keys = append(b.keys, key)
 	}
 }
 

@@ -22,10 +22,14 @@ type SchemaSource interface {
 	Stream(name string) (*catalog.Stream, bool)
 	// Streams lists the definitions by name, with any system tables of the source's own.
 	Streams() []*catalog.Stream
+	// InOrder reports whether the rows that a stream without a path holds are in event-time order.
+	InOrder(name string) bool
 	// Inspect checks a source's options and, if its columns are to be inferred, sets them.
 	Inspect(*algebra.Source) error
 	// Functions lists those that were registered from Go.
 	Functions() []*algebra.Function
+	// Warn tells the user of something that is allowed, but probably not meant.
+	Warn(message string)
 	// Constant evaluates an expression that reads no row.
 	Constant(*algebra.Expr) (batch.Value, error)
 }
@@ -44,6 +48,9 @@ type binder struct {
 	text, zone string
 	args       []batch.Value
 	err        *syntax.Error
+	inAQL      bool
+	// live makes a stream without a path stand for the rows that will be appended to it.
+	live bool
 
 	slots  []*slot
 	places map[*algebra.Expr]syntax.Span // of each reference to a slot
@@ -62,7 +69,7 @@ func newBinder(source SchemaSource, text, zone string, args []batch.Value) *bind
 // stored returns a binder for a text that the catalog holds.
 func (b *binder) stored(text, zone string) *binder {
 	inner := newBinder(b.SchemaSource, text, zone, nil)
-	inner.views, inner.spent = b.views, b.spent
+	inner.views, inner.spent, inner.live = b.views, b.spent, b.live
 	return inner
 }
 
@@ -103,7 +110,7 @@ func (b *binder) repeat(e *algebra.Expr, at syntax.Span) *algebra.Expr {
 
 // spelling returns what was written at a place, on one line.
 func (b *binder) spelling(at syntax.Span) string {
-	return strings.Join(strings.Fields(b.text[at.From:at.To]), " ")
+	return strings.Join(strings.Fields(b.text[min(at.From, len(b.text)):min(at.To, len(b.text))]), " ")
 }
 
 func null() *algebra.Expr { return algebra.Const(batch.Value{}) }

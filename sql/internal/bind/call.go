@@ -15,6 +15,9 @@ func (b *block) call(e *syntax.Expr) *algebra.Expr {
 		b.refuseAggregateClauses(e)
 		return b.unnest(e)
 	}
+	if o := b.libraryCall(e); o != nil {
+		return b.libraryOver(o, e)
+	}
 	switch f := b.function(e.Name); {
 	case f == nil:
 		return null()
@@ -53,6 +56,11 @@ func (b *binder) function(name syntax.Name) *algebra.Function {
 		return f
 	}
 	names := []string{"unnest"}
+	for _, o := range builtinLibrary() {
+		if o.apply == nil {
+			names = append(names, strings.ToLower(o.name))
+		}
+	}
 	for _, f := range slices.Concat(b.Functions(), algebra.Functions()) {
 		if strings.EqualFold(f.Name, name.Text) {
 			return f
@@ -111,4 +119,16 @@ func (f *frame) unnest(name string, array *algebra.Expr) *algebra.Expr {
 	lowered := f.lower(array)
 	f.add(&algebra.Unnest{Array: algebra.Named{Name: name, Expr: lowered}})
 	return f.column(-1)
+}
+
+// callsAggregate reports whether e has an aggregate without OVER, outside its subqueries.
+func (b *binder) callsAggregate(e *syntax.Expr) bool {
+	named := func(f *algebra.Function) bool {
+		return f != nil && f.Kind == algebra.AggregateKind && sameName(f.Name, e.Name.Text)
+	}
+	if f := algebra.FunctionNamed(e.Name.Text); e.Kind == syntax.Call && e.Over == nil &&
+		(f != nil && f.Kind == algebra.AggregateKind || slices.ContainsFunc(b.Functions(), named)) {
+		return true
+	}
+	return slices.ContainsFunc(e.Args, b.callsAggregate)
 }

@@ -1,20 +1,21 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql/internal/cql"
+	"github.com/moteql/moteql/sql/internal/graph"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 // Bind parses and binds a statement. An error is a *syntax.Error. The function
 // returned with the command gives an error in carrying it out its place.
 func Bind(statement string, args []batch.Value, zone string, source SchemaSource) (*catalog.Command, func(error) error, error) {
-	tree, _, err := cql.Parse(statement)
+	tree, _, err := graph.Parse(statement)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,10 +46,13 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 	case *syntax.Query:
 		c.Verb, c.Plan = catalog.Query, b.query(s, nil, nil).node
 	case *syntax.Explain:
-		c.Verb, c.Plan = catalog.Explain, b.query(s.Query, nil, nil).node
-		if s.Analyze {
-			c.Verb = catalog.Analyze
-		}
+		at.name, c = s.Path.Span, b.explain(s)
+	case *syntax.Graph:
+		at.name, c = s.Sinks[0].Span, b.derive(aqlLanguage, s.Sinks, func() []table { return b.sinks(s) })
+	case *syntax.Pipeline:
+		at.name, c = s.Name.Span, b.derive(pipelineLanguage, []syntax.Name{s.Name}, func() []table { return []table{b.pipeline(s.Body)} })
+	case *syntax.Control:
+		at.name, c = cmp.Or(s.Path.Span, s.Name.Span), b.control(s)
 	case *syntax.Describe:
 		c.Verb, c.Plan = catalog.Query, b.describe(b.query(s.Query, nil, nil))
 	case *syntax.Show:

@@ -16,9 +16,7 @@ func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Co
 	if _, exists := b.Stream(written.Name.Text); exists && written.IfNotExists {
 		return &catalog.Command{}
 	}
-	if strings.Contains(written.Name.Text, ".") {
-		b.fail(at.name, "the name of a %s cannot have a dot", written.Kind).WithHint("use _ instead")
-	}
+	b.refuseDot(written.Name, written.Kind)
 	s := &catalog.Stream{Kind: written.Kind, Source: algebra.Source{Name: written.Name.Text, Zone: b.zone, Options: optionsOf(written.Options)}}
 	c := &catalog.Command{Verb: catalog.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
 	switch {
@@ -35,14 +33,27 @@ func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Co
 func (b *binder) defineView(s *catalog.Stream, q *syntax.Query) {
 	b.views, b.args = []string{s.Name}, nil
 	b.query(q, nil, nil)
+	s.Kind, s.Query = "view", b.storedText(q.Span)
+}
+
+func (b *binder) refuseDot(name syntax.Name, kind string) {
+	if strings.Contains(name.Text, ".") {
+		b.fail(name.Span, "the name of a %s cannot have a dot", kind).WithHint("use _ instead")
+	}
+}
+
+// storedText returns a part of the statement with its paths made absolute.
+func (b *binder) storedText(part syntax.Span) string {
 	slices.SortFunc(b.files, func(x, y syntax.Name) int { return cmp.Compare(x.Span.From, y.Span.From) })
 	var stored strings.Builder
-	done := q.Span.From
-	for _, file := range b.files {
-		stored.WriteString(b.text[done:file.Span.From] + quote(file.Text))
-		done = file.Span.To
+	done := part.From
+	for _, file := range slices.Compact(b.files) {
+		if file.Span.From >= done && (strings.HasPrefix(b.text[file.Span.From:], "'") || !b.inAQL) {
+			stored.WriteString(b.text[done:file.Span.From] + quote(file.Text))
+			done = file.Span.To
+		}
 	}
-	s.Kind, s.Query = "view", stored.String()+b.text[done:q.Span.To]
+	return stored.String() + b.text[done:part.To]
 }
 
 func quote(s string) string { return literal.SQL(batch.BytesOf(batch.Text, s)) }

@@ -76,7 +76,9 @@ func (b *binder) show(written *syntax.Show) *catalog.Command {
 // Definition returns a statement that creates s, with any inferred columns declared.
 func Definition(s *catalog.Stream) string {
 	head := "CREATE " + strings.ToUpper(s.Kind) + " " + cql.QuoteName(s.Name)
-	if s.Kind == "view" {
+	if s.Language != "" {
+		return s.Query
+	} else if s.Kind == "view" {
 		return head + " AS " + s.Query
 	}
 	var columns, options []string

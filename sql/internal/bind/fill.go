@@ -74,11 +74,16 @@ func (f *frame) fill() {
 	for i, ref := range refs {
 		f.at[ref.Index] = f.column(op.Keys + i)
 	}
+	f.node = byTimeAndKeys(f.node, op.Keys)
+}
+
+// byTimeAndKeys sorts rows by time, and then by their first columns.
+func byTimeAndKeys(n *algebra.Node, keys int) *algebra.Node {
 	order := []algebra.SortKey{{Expr: algebra.EventTime()}}
-	for _, key := range keys {
-		order = append(order, algebra.SortKey{Expr: key.Expr})
+	for _, key := range algebra.Columns(n.Schema[:keys]) {
+		order = append(order, algebra.SortKey{Expr: key})
 	}
-	f.add(&algebra.Sort{Keys: order})
+	return algebra.New(&algebra.Sort{Keys: order}, n)
 }
 
 // statedRange returns the first and last instant that WHERE allows, or batch.NoTime.
@@ -94,7 +99,7 @@ func (b *block) statedRange() (from, to int64) {
 		if s.kind == boundSlot {
 			// This fills too many windows, and the condition itself then drops those.
 			least = algebra.AddTime(least, -1)
-		} else if !s.rising {
+		} else if !s.tellsTime {
 			continue
 		}
 		from, to = max(from, least), min(to, most)

@@ -74,6 +74,8 @@ func (b *block) addSource(t table, qualifier string, at syntax.Span) *source {
 	}
 	for i, f := range t.node.Schema {
 		input := &slot{name: f.Name, why: t.why[i], rising: slices.Contains(t.node.Rising, i)}
+		input.tellsTime = input.rising || t.node.Timed && len(t.node.Rising) == 0 && f.Type == batch.Timestamp &&
+			i == slices.Index(t.node.Schema.Types(), batch.Timestamp)
 		s.refs = append(s.refs, b.newSlot(input, f.Type, at))
 		b.columns = append(b.columns, column{qualifier: qualifier, name: f.Name, expr: s.refs[i], input: b.inputs})
 	}
@@ -143,8 +145,7 @@ func (b *block) openFrom() *frame {
 	}
 	f.at[b.time.Index] = algebra.EventTime()
 	if !f.node.Timed {
-		// Where the time is the same for all rows, their order decides.
-		f.at[b.time.Index] = algebra.Const(batch.IntOf(batch.Timestamp, 0))
+		f.at[b.time.Index] = noTime()
 	}
 	return f
 }
@@ -162,8 +163,13 @@ func (b *block) open(s *source) *frame {
 	for i, ref := range s.refs {
 		f.at[ref.Index] = f.column(i)
 	}
-	// A session whose key comes from a joined table has to wait for the join.
-	if s.window != nil && !slices.ContainsFunc(s.window.PartitionBy, func(key *algebra.Expr) bool { return !f.has(key) }) {
+	switch {
+	case s.window == nil:
+	case s.node.Relation:
+		f.resumeWindow(s)
+	case slices.ContainsFunc(s.window.PartitionBy, func(key *algebra.Expr) bool { return !f.has(key) }):
+		// A session whose key comes from a joined table has to wait for the join.
+	default:
 		f.applyWindow(s)
 	}
 	return f

@@ -34,9 +34,13 @@ func (b *block) bindJoin(from *syntax.From) *source {
 	if j.Kind == syntax.RightJoin {
 		s.left, s.right = s.right, s.left
 	}
+	b.noteJoin(s)
+	return s
+}
+
+func (b *block) noteJoin(s *source) {
 	b.hasOuterJoin = b.hasOuterJoin || s.outer
 	b.keepsTableRows = b.keepsTableRows || s.outer && !s.left.timed() && s.right.timed()
-	return s
 }
 
 // merge makes one column of the two that USING names, and returns the test that they are equal.

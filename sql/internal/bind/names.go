@@ -17,6 +17,7 @@ type column struct {
 	qualifier, name string
 	expr            *algebra.Expr
 	input           int  // which item of FROM, from 1
+	unlisted        bool // it is another name for a column, which * leaves out
 	merged          bool // USING has made it one with another, which its bare name means
 }
 
@@ -55,8 +56,8 @@ func (b *block) resolve(e *syntax.Expr) *algebra.Expr {
 	if len(found) == 0 && qualifier != "" {
 		found = matching(b.columns, "", qualifier+"."+name)
 	}
-	// An input may have a window_end of its own. Its rows are what WHERE and aggregates look at.
-	inputWins := len(found) > 0 && (b.clause == overRows || qualifier != "" || len(b.windows) == 0)
+	// An input may have a window_end of its own. That is meant wherever its rows are in sight.
+	inputWins := len(found) > 0 && (b.clause == overRows || qualifier != "" || len(b.windows) == 0 || !b.aggregates)
 	if bound := b.boundNamed(name); bound != nil && !inputWins && (qualifier == "" || b.hasQualifier(qualifier)) {
 		return bound
 	}
@@ -109,13 +110,22 @@ func (b *block) hasQualifier(name string) bool {
 
 func (b *block) ambiguous(at syntax.Span, found []*column) {
 	hint := "give the items of FROM aliases, and write alias." + cql.QuoteName(found[0].name)
-	if first, second := found[0], found[1]; first.qualifier != "" && second.qualifier != "" && first.qualifier != second.qualifier {
+	if b.inAQL {
+		hint = "say which input it is of, as in $1." + found[0].spelling()
+	} else if first, second := found[0], found[1]; first.qualifier != "" && second.qualifier != "" && first.qualifier != second.qualifier {
 		hint = "write " + first.String() + " or " + second.String()
 	}
 	b.fail(at, "the column name %s is ambiguous", found[0].name).WithHint(hint)
 }
 
-func (c *column) String() string { return cql.QuoteName(c.qualifier) + "." + cql.QuoteName(c.name) }
+func (c *column) spelling() string {
+	if c.unlisted {
+		return c.name
+	}
+	return cql.QuoteName(c.name)
+}
+
+func (c *column) String() string { return cql.QuoteName(c.qualifier) + "." + c.spelling() }
 
 func (b *block) unknownColumn(e *syntax.Expr) {
 	qualifier, name := e.Qualifier.Text, e.Name.Text
@@ -124,8 +134,8 @@ func (b *block) unknownColumn(e *syntax.Expr) {
 	for scope := b; scope != nil; scope = scope.outer {
 		known = known || scope.hasQualifier(qualifier)
 		for _, c := range scope.columns {
-			if qualifier == "" || strings.EqualFold(c.qualifier, qualifier) {
-				names = appendNew(names, cql.QuoteName(c.name))
+			if qualifier == "" && !c.merged || qualifier != "" && strings.EqualFold(c.qualifier, qualifier) {
+				names = appendNew(names, c.spelling())
 			}
 		}
 	}
@@ -155,14 +165,14 @@ func (b *block) unknownQualifier(name syntax.Name) {
 	var qualifiers []string
 	for _, c := range b.columns {
 		if c.qualifier != "" {
-			qualifiers = appendNew(qualifiers, cql.QuoteName(c.qualifier))
+			qualifiers = appendNew(qualifiers, c.qualifier)
 		}
 	}
 	hint := suggest.Hint(name.Text, qualifiers)
 	if len(matching(b.columns, "", name.Text)) > 0 {
 		hint = "to look inside a JSON column, write " + cql.QuoteName(name.Text) + " ->> 'key'"
 	}
-	b.fail(name.Span, "nothing in FROM is called %s", name.Text).WithHint(hint)
+	b.fail(name.Span, "no input is called %s", name.Text).WithHint(hint)
 }
 
 // appendNew passes over a repeat among the last few names, which is enough for a hint.
@@ -182,8 +192,18 @@ func (b *block) selectStar(e *syntax.Expr) {
 		b.fail(e.Span, "* needs a FROM")
 	}
 	for _, c := range b.columns {
-		if e.Qualifier.Text == "" && !c.merged || e.Qualifier.Text != "" && strings.EqualFold(c.qualifier, e.Qualifier.Text) {
+		if e.Qualifier.Text == "" && !c.merged && !c.unlisted || e.Qualifier.Text != "" && strings.EqualFold(c.qualifier, e.Qualifier.Text) {
 			b.items = append(b.items, item{Named: algebra.Named{Name: c.name, Expr: b.placed(c.expr, e.Span)}, span: e.Span, input: c.input})
+		}
+	}
+}
+
+func (b *block) selectItems(list []syntax.Item) {
+	for _, it := range list {
+		if it.Expr.Kind == syntax.Star {
+			b.selectStar(it.Expr)
+		} else {
+			b.selectItem(it)
 		}
 	}
 }

@@ -23,19 +23,12 @@ func (b *block) over(f *algebra.Function, e *syntax.Expr) *algebra.Expr {
 	case f.Kind == algebra.OverKind && e.Filter != nil:
 		b.fail(e.Filter.Span, "%s is not an aggregate, so it takes no FILTER", f.Name).WithHint("filter the rows in WHERE")
 	}
-	// With a constant for a time, first and last go by the order of the frame.
-	c, ok := b.newCall(f, e, algebra.Const(batch.IntOf(batch.Timestamp, 0)))
+	c, ok := b.newCall(f, e, noTime())
 	if !ok {
 		return null()
 	}
-	o := algebra.Over{Call: c}
-	o.Call.Field.Name = f.Name
-	for _, key := range e.Over.PartitionBy {
-		o.PartitionBy = append(o.PartitionBy, b.value(key))
-	}
-	for _, key := range e.Over.OrderBy {
-		o.OrderBy = append(o.OrderBy, algebra.SortKey{Expr: b.value(key.Expr), Descending: key.Descending, NullsFirst: key.NullsFirst})
-	}
+	o := b.overClause(e.Over)
+	o.Call = c
 	if f.NeedsTimeKey() {
 		if key := b.measuringKey(&o, e.Over.Span, f.Name); key.Expr.Type != batch.Timestamp || key.Descending {
 			b.fail(e.Over.Span, "%s needs rows in rising order of a TIMESTAMP", f.Name).WithHint("as in " + f.Example)
@@ -44,12 +37,31 @@ func (b *block) over(f *algebra.Function, e *syntax.Expr) *algebra.Expr {
 	if f.TakesFrame() {
 		b.bindFrame(&o, e.Over)
 	}
+	return b.addOver(o, f.Name, e.Span, (*frame).over)
+}
+
+// noTime stands for the time of rows that first and last are to take in their order.
+func noTime() *algebra.Expr { return algebra.Const(batch.IntOf(batch.Timestamp, 0)) }
+
+func (b *block) overClause(written *syntax.Over) (o algebra.Over) {
+	for _, key := range written.PartitionBy {
+		o.PartitionBy = append(o.PartitionBy, b.value(key))
+	}
+	for _, key := range written.OrderBy {
+		o.OrderBy = append(o.OrderBy, algebra.SortKey{Expr: b.value(key.Expr), Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	return o
+}
+
+// addOver returns the slot of a call, which provide computes.
+func (b *block) addOver(o algebra.Over, name string, at syntax.Span, provide func(*frame, algebra.Over) *algebra.Expr) *algebra.Expr {
+	o.Call.Field.Name = name
 	needs := slices.Concat(o.Call.Args, o.PartitionBy, algebra.SortExprs(o.OrderBy))
 	for _, need := range needs {
 		b.forbid(need, "a function with OVER", overSlot, unnestSlot)
 	}
-	s := &slot{kind: overSlot, name: f.Name + " with OVER", needs: needs, provide: func(f *frame) *algebra.Expr { return f.over(o) }}
-	b.overs = append(b.overs, overCall{o, b.newSlot(s, c.Field.Type, e.Span)})
+	s := &slot{kind: overSlot, name: name + " with OVER", needs: needs, provide: func(f *frame) *algebra.Expr { return provide(f, o) }}
+	b.overs = append(b.overs, overCall{o, b.newSlot(s, o.Call.Field.Type, at)})
 	return b.overs[len(b.overs)-1].ref
 }
 
@@ -124,6 +136,12 @@ func (b *block) frameBound(bound syntax.Bound, types []batch.Type) algebra.Frame
 }
 
 func (f *frame) over(o algebra.Over) *algebra.Expr {
+	op := f.lowerOver(o)
+	f.add(op)
+	return f.column(-1)
+}
+
+func (f *frame) lowerOver(o algebra.Over) *algebra.Over {
 	if o.PartitionBy = slices.Concat(o.PartitionBy, f.apart); f.compared {
 		// The query is evaluated anew at each instant.
 		o.PartitionBy = append(o.PartitionBy, f.end)
@@ -131,9 +149,7 @@ func (f *frame) over(o algebra.Over) *algebra.Expr {
 	if len(f.needsTime) > 0 && !f.node.Timed {
 		f.fail(f.needsTime[0], "these rows have no event time to be ordered by").WithHint("add ORDER BY to OVER")
 	}
-	op := algebra.WithExprs(&o, f.lower)
-	f.add(op)
-	return f.column(-1)
+	return algebra.WithExprs(&o, f.lower).(*algebra.Over)
 }
 
 // looksOnlyBack reports whether no later row can change the call's value on a row.

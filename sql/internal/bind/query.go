@@ -15,6 +15,7 @@ type table struct {
 	node     *algebra.Node
 	why      []string // for each column, as algebra.SourceColumn.Why
 	windowed bool     // its own FROM has a window
+	sink     *sink    // of a pipeline
 }
 
 func tableOf(node *algebra.Node) table {
@@ -161,19 +162,26 @@ func (b *binder) union(q *syntax.Query, outer *block) table {
 		}
 		t.windowed = t.windowed || bound.windowed
 	}
-	if t.node = b.unite(arms, q.Union); q.Distinct {
+	if t.node = b.unite(arms, spansOf(q.Union)); q.Distinct {
 		t.node = algebra.New(&algebra.Distinct{Keys: algebra.Columns(t.node.Schema)}, t.node)
 	}
 	return t
 }
 
+func spansOf(queries []*syntax.Query) (spans []syntax.Span) {
+	for _, q := range queries {
+		spans = append(spans, q.Span)
+	}
+	return spans
+}
+
 // unite gives the rows of all arms, under the first one's names.
-func (b *binder) unite(arms []*algebra.Node, written []*syntax.Query) *algebra.Node {
+func (b *binder) unite(arms []*algebra.Node, places []syntax.Span) *algebra.Node {
 	first := arms[0].Schema
 	var rows [][]*algebra.Expr
 	for i, arm := range arms {
 		if len(arm.Schema) != len(first) {
-			b.fail(written[i].Span, "the queries of a UNION must have the same number of columns, and these have %d and %d", len(first), len(arm.Schema))
+			b.fail(places[i], "the queries of a UNION must have the same number of columns, and these have %d and %d", len(first), len(arm.Schema))
 		}
 		rows = append(rows, algebra.Columns(arm.Schema))
 	}
@@ -181,7 +189,7 @@ func (b *binder) unite(arms []*algebra.Node, written []*syntax.Query) *algebra.N
 		return arms[0]
 	}
 	for c := range first {
-		b.unifyColumn(rows, c, func(arm int) syntax.Span { return written[arm].Span })
+		b.unifyColumn(rows, c, func(arm int) syntax.Span { return places[arm] })
 	}
 	inputs := make([]*algebra.Node, len(arms))
 	for i, arm := range arms {

@@ -14,6 +14,7 @@ type relation struct {
 	node     *algebra.Node
 	compared int
 	order    []int
+	shrinks  bool // rows may leave it
 	// items are over the compared columns, and over the bounds as startColumn and endColumn.
 	items []algebra.Named
 }
@@ -31,6 +32,9 @@ func (b *binder) report(q *syntax.Query, outer *block) table {
 	r := b.relation(q, outer)
 	if b.err != nil {
 		return standIn()
+	}
+	if q.Report == syntax.DStream && !r.shrinks {
+		b.Warn("this DSTREAM has no window that a row could leave, so it gives nothing; a window inside a view or subquery does not count")
 	}
 	node := algebra.New(&algebra.Report{Mode: reportModes[q.Report], Compared: r.compared, OrderBy: r.order}, r.node)
 	for i, it := range r.items {
@@ -108,7 +112,8 @@ func (b *binder) uniteRelations(arms []relation, written []*syntax.Query) relati
 		}
 		nodes = append(nodes, algebra.Projected(arm.node, algebra.NamedColumns(arm.node.Schema[:arm.compared])))
 	}
-	r := relation{node: b.unite(nodes, written), compared: first.compared, items: first.items}
+	r := relation{node: b.unite(nodes, spansOf(written)), compared: first.compared, items: first.items}
+	r.shrinks = slices.ContainsFunc(arms, func(arm relation) bool { return arm.shrinks })
 	for i, it := range r.items {
 		if it.Expr.Op == algebra.OpColumn && it.Expr.Index >= 0 {
 			r.items[i].Expr = algebra.Column(it.Expr.Index, r.node.Schema[it.Expr.Index].Type)
@@ -165,6 +170,7 @@ func (b *block) lowerRelation(items int, at syntax.Span) relation {
 		project()
 		f.node = b.snapshots(f.node, changing)
 	}
+	r.shrinks = len(b.windows) > 0 || b.grouped() || b.hasOuterJoin || len(b.overs) > 0 || len(conditions) > 0
 	r.node, r.order = f.node, count(r.compared, len(parts))
 	if b.distinct {
 		r.dropRepeats()

@@ -48,8 +48,16 @@ func (b *binder) scan(s *catalog.Stream, at definitionPlaces) table {
 			b.refuseTimeless(s, at.option(name).Name.Span, name)
 		}
 	}
+	scan := *t.node.Op.(*algebra.Scan)
+	if held := !o.Has("path") && t.node.Timed; held {
+		scan.Live, scan.InOrder = b.live, !b.live && b.InOrder(s.Name)
+		t.node = algebra.New(&scan)
+	}
+	if o.Has("node_column") {
+		b.columnNamed(t.node.Schema, o.Get("node_column"), at.value("node_column", 0))
+	}
 	// Stored rows are history, which has the late ones too.
-	if o.Has("lateness") && o.Has("path") {
+	if scan.Live || o.Has("lateness") && o.Has("path") {
 		t.node = algebra.New(&algebra.Reorder{Stream: s.Name, Lateness: duration(o, "lateness"), LateInto: o.Get("late_into")}, t.node)
 	}
 	t.node = algebra.InTimeOrder(t.node)
@@ -130,7 +138,7 @@ func (b *binder) scanAsRead(s *catalog.Stream, at definitionPlaces) table {
 func (b *binder) defineColumns(s *catalog.Stream, at definitionPlaces) []algebra.Named {
 	columns := algebra.NamedColumns(s.Schema())
 	// A binder of their own numbers the slots as the source's columns are numbered.
-	k := &block{binder: b.stored(b.text, s.Zone)}
+	k := &block{binder: b.stored(b.text, s.Zone), subqueries: map[string]*algebra.Expr{}}
 	for _, c := range s.Columns {
 		k.columns = append(k.columns, column{name: c.Name, expr: k.newSlot(&slot{name: c.Name}, c.Type, at.name)})
 	}

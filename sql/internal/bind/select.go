@@ -39,21 +39,23 @@ type block struct {
 	where, having, qualify *algebra.Expr
 	order                  []algebra.SortKey
 
-	hasGroups bool
-	keys      []*algebra.Expr
-	measures  []measure
-	calls     []call
-	series    []series
-	looksBack bool
-	filling   *filling
-	overs     []overCall
-	apart     []*algebra.Expr // the outer slots for whose values the block runs all at once
-	needsTime []syntax.Span   // the OVER clauses that are ordered by event time
-	unnested  *algebra.Expr
+	aggregates bool // the text shows that it is grouped, before that has been bound
+	hasGroups  bool
+	keys       []*algebra.Expr
+	measures   []measure
+	calls      []call
+	series     []series
+	looksBack  bool
+	filling    *filling
+	overs      []overCall
+	apart      []*algebra.Expr          // the outer slots for whose values the block runs all at once
+	needsTime  []syntax.Span            // the OVER clauses that are ordered by event time
+	subqueries map[string]*algebra.Expr // by their text
+	unnested   *algebra.Expr
 }
 
 func (b *binder) newBlock(outer *block) *block {
-	k := &block{binder: b, outer: outer}
+	k := &block{binder: b, outer: outer, subqueries: map[string]*algebra.Expr{}}
 	k.start = k.newSlot(&slot{kind: boundSlot, name: algebra.WindowStart}, batch.Timestamp, syntax.Span{})
 	k.end = k.newSlot(&slot{kind: boundSlot, name: algebra.WindowEnd}, batch.Timestamp, syntax.Span{})
 	k.time = k.newSlot(&slot{name: "the event time"}, batch.Timestamp, syntax.Span{})
@@ -67,17 +69,13 @@ func (b *block) bindSelect(s *syntax.Select) {
 	if s.From != nil {
 		b.from = b.bindFrom(s.From)
 	}
+	b.aggregates = len(s.GroupBy) > 0 || s.GroupByAll || s.Having != nil ||
+		slices.ContainsFunc(s.Items, func(it syntax.Item) bool { return b.callsAggregate(it.Expr) })
 	if s.Fill != nil {
 		b.bindFill(s.Fill)
 	}
 	b.clause = overItems
-	for _, it := range s.Items {
-		if it.Expr.Kind == syntax.Star {
-			b.selectStar(it.Expr)
-		} else {
-			b.selectItem(it)
-		}
-	}
+	b.selectItems(s.Items)
 	b.bindKeys(s)
 	b.clause = overRows
 	b.where = b.perRow(b.condition(s.Where), "WHERE")
@@ -201,12 +199,7 @@ func (b *block) lowerSelect() table {
 	}
 	f.reportByDefault()
 	f.finishRows(conditions)
-	columns := f.named(exprs)
-	t := table{windowed: b.windowed()}
-	for i, name := range b.outputNames() {
-		columns[i].Name, t.why = name, append(t.why, b.whyText(exprs[i]))
-	}
-	f.node = algebra.Projected(f.node, columns)
+	t := f.project(exprs)
 	shown := f.node.Schema[:len(b.items)]
 	if distinct && b.windowed() {
 		f.add(&algebra.Distinct{Keys: append(algebra.Columns(shown), algebra.EventTime()), Within: 1})
@@ -217,6 +210,17 @@ func (b *block) lowerSelect() table {
 		f.add(&algebra.Sort{Keys: keys})
 	}
 	t.node = algebra.Projected(f.node, algebra.NamedColumns(shown))
+	return t
+}
+
+// project computes the select list, and any further expressions after it.
+func (f *frame) project(exprs []*algebra.Expr) table {
+	columns, t := f.named(exprs), table{windowed: f.windowed()}
+	for i, name := range f.outputNames() {
+		columns[i].Name, t.why = name, append(t.why, f.whyText(exprs[i]))
+	}
+	f.node = algebra.Projected(f.node, columns)
+	t.node = f.node
 	return t
 }
 

@@ -21,7 +21,7 @@ type series struct {
 func (b *block) sensorFormula(f *algebra.Function, x *algebra.Expr, at syntax.Span) *algebra.Expr {
 	counter := f.Name == "increase"
 	switch {
-	case b.streams == 0 && !counter:
+	case b.streams == 0:
 		b.fail(at, "%s needs rows with an event time, and a table has none", f.Name).WithHint("read the rows as a stream with a TIMESTAMP column")
 	case !b.windowed():
 	case len(b.windows) == 0 || b.windows[0].window.Slide.Count == 0 || b.windows[0].window.Kind == algebra.RowsWindow && !counter:

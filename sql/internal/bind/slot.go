@@ -33,6 +33,8 @@ type slot struct {
 
 	why    string // as algebra.SourceColumn.Why
 	rising bool   // it is its stream's event time
+	// tellsTime says that it is that, or else the first TIMESTAMP of a stream that has no such column.
+	tellsTime bool
 }
 
 // newSlot returns a reference to s, which becomes the block's.

@@ -27,11 +27,25 @@ func (b *binder) named(name syntax.Name) table {
 	if t, ok := b.systemTable(name.Text); ok {
 		return t
 	}
+	if b.refuseCycle(name) {
+		return standIn()
+	}
 	s := b.lookUp(name)
 	if s == nil {
 		return standIn()
 	}
-	return b.read(s, name.Span)
+	t := b.read(s, name.Span)
+	t.sink = nil
+	return t
+}
+
+// refuseCycle fails if the name is that of a view which is being defined or read.
+func (b *binder) refuseCycle(name syntax.Name) bool {
+	cyclic := slices.ContainsFunc(b.views, func(view string) bool { return sameName(view, name.Text) })
+	if cyclic {
+		b.fail(name.Span, "%s would read itself, which is a cycle", name.Text).WithHint("give the result a name of its own")
+	}
+	return cyclic
 }
 
 // lookUp finds a definition, or fails.
@@ -69,18 +83,11 @@ func (b *binder) read(s *catalog.Stream, at syntax.Span) table {
 	switch {
 	case s.Kind != "view":
 		t = inner.scan(s, definitionPlaces{})
-	case slices.ContainsFunc(b.views, func(name string) bool { return sameName(name, s.Name) }):
-		b.fail(at, "%s would read itself", s.Name)
 	case len(b.views) >= maxViewDepth:
 		b.fail(at, "views read one another more than %d deep", maxViewDepth)
 	default:
 		inner.views = append(slices.Clone(b.views), s.Name)
-		statement, _, err := cql.Parse(s.Query)
-		if q, ok := statement.(*syntax.Query); ok && err == nil {
-			t = inner.query(q, nil, nil)
-		} else {
-			inner.fail(syntax.Span{}, "its definition is no query")
-		}
+		t = inner.view(s)
 	}
 	if inner.err == nil {
 		return t

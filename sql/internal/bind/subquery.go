@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -10,6 +11,15 @@ import (
 
 // subquery binds a scalar subquery, EXISTS or IN. Each is a join with a table.
 func (b *block) subquery(e *syntax.Expr) *algebra.Expr {
+	// One that GROUP BY repeats must be known for the same.
+	written := b.text[min(e.Span.From, len(b.text)):min(e.Span.To, len(b.text))]
+	if b.subqueries[written] == nil || b.clause != overItems || b.inAQL || strings.Contains(written, "?") {
+		b.subqueries[written] = b.newSubquery(e)
+	}
+	return b.placed(b.subqueries[written], e.Span)
+}
+
+func (b *block) newSubquery(e *syntax.Expr) *algebra.Expr {
 	q := *e.Query
 	if limit := q.Limit; e.Kind == syntax.Exists && q.Offset == nil && limit != nil && limit.Kind == syntax.Literal && limit.Value.Int > 0 {
 		q.Limit = nil
@@ -65,6 +75,9 @@ func (b *block) joinSlot(kind algebra.JoinKind, t table, link *correlation, valu
 		}
 		if link.forDomain != nil {
 			t.node = link.forDomain(f.domain(link.domain, at))
+		}
+		if f.err != nil {
+			return null()
 		}
 		own, first := len(f.node.Schema), len(t.node.Schema)-len(link.exported)
 		f.at[value.Index] = algebra.Column(own, value.Type)

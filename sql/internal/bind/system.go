@@ -22,6 +22,7 @@ func systemTables() map[string]func(*binder) *listing {
 		"system.columns":    (*binder).listColumns,
 		"system.functions":  (*binder).listFunctions,
 		"system.keywords":   listKeywords,
+		"system.operators":  (*binder).listOperators,
 		"system.statements": listStatements,
 	}
 }
@@ -83,7 +84,30 @@ func (b *binder) listFunctions() *listing {
 			l.add(name, f.Kind.String(), f.Usage, f.Doc, f.Example)
 		}
 	}
+	for _, o := range builtinLibrary() {
+		if name := strings.ToLower(o.name); o.apply == nil {
+			l.add(name, algebra.OverKind.String(), o.sqlUsage(), strings.TrimSuffix(o.doc, eachWindow), name+"("+o.sqlExample+") OVER (PARTITION BY mote ORDER BY ts)")
+		}
+	}
 	l.add("unnest", "table", "UNNEST(array)", "A row for each element of a DOUBLE[] or a JSON array, in the select list or in FROM.", "UNNEST([1, 2, 3])")
+	return l
+}
+
+func (b *binder) listOperators() *listing {
+	l := newListing("name", "language", "usage", "description", "example")
+	for _, o := range aqlOperators() {
+		l.add(o.name, aqlLanguage, o.usage, o.doc, o.example+";")
+	}
+	const source = "query q = Sense[stream=motes"
+	l.add("Sense", pipelineLanguage, senseUsage, senseDoc, source+", interval=60000, repeat=100];")
+	for _, o := range b.library() {
+		example := source + "] -> " + o.spelt(o.example) + ";"
+		if o.example == "" {
+			example = ""
+		}
+		l.add(o.name, "library", o.spelt(o.usage), o.doc, example)
+	}
+	l.add("Sink", pipelineLanguage, sinkUsage, sinkDoc, source+`] -> Sink[logfile="motes.jsonl"];`)
 	return l
 }
 

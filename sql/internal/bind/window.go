@@ -64,13 +64,18 @@ func (b *block) keySessions() {
 }
 
 func (f *frame) applyWindow(s *source) {
-	w := *s.window
-	if w.On != nil {
-		f.filter(f.present(w.On))
+	if s.window.On != nil {
+		f.filter(f.present(s.window.On))
 	}
+	op := algebra.WithExprs(f.tuned(s.window), f.lower)
+	f.node, f.reportsAll = algebra.New(op, algebra.InTimeOrder(f.node)), s.window.ReportsAll()
+}
+
+// tuned returns a window that fires as often as the block needs.
+func (b *block) tuned(window *algebra.Window) *algebra.Window {
+	w := *window
 	// A join has to know of each row that leaves.
-	joined := f.streams > 1 || f.hasOuterJoin
-	w.Observed, w.OnChange = f.compared, f.compared || joined && w.Kind != algebra.PeriodicWindow
-	op := algebra.WithExprs(&w, f.lower)
-	f.node, f.reportsAll = algebra.New(op, algebra.InTimeOrder(f.node)), w.ReportsAll()
+	joined := b.streams > 1 || b.hasOuterJoin
+	w.Observed, w.OnChange = b.compared, b.compared || joined && w.Kind != algebra.PeriodicWindow
+	return &w
 }

@@ -79,7 +79,7 @@ func (p *parser) options() (options []syntax.Option) {
 		option := syntax.Option{Name: p.label("the name of an option")}
 		option.Name.Text = strings.ToLower(option.Name.Text)
 		if given[option.Name.Text] {
-			p.fail(option.Name.Span, "the option %s is given twice", shorten(option.Name.Text))
+			p.fail(option.Name.Span, "the option %s is given twice", Shorten(option.Name.Text))
 		}
 		given[option.Name.Text] = true
 		if !p.accept("=") {

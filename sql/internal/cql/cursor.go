@@ -138,9 +138,15 @@ func (p *parser) columnNames() (names []syntax.Name) {
 	return names
 }
 
-// streamName reads a name that may have two parts, as system.streams has.
+// streamName reads a name that may have hyphens, or two parts as system.streams has.
 func (p *parser) streamName(what string) syntax.Name {
+	first := p.pos
 	name := p.name(what)
+	if p.token(first).Kind == token.Word && p.err == nil {
+		p.pos = token.Hyphenated(p.tokens, first) + 1
+		name.Span = p.span(p.since(first))
+		name.Text = p.text[name.Span.From:name.Span.To]
+	}
 	if p.accept(".") {
 		second := p.label("a name after the dot")
 		name.Text, name.Span.To = name.Text+"."+second.Text, second.Span.To

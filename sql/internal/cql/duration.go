@@ -82,16 +82,16 @@ func (p *parser) extentOf(text string, at syntax.Span) algebra.Extent {
 	unit = strings.TrimSpace(unit)
 	if months := monthsIn[strings.ToUpper(unit)]; months > 0 {
 		if countErr != nil || count > maxMonths/months || count < -maxMonths/months {
-			p.fail(at, "expected a whole number of months, up to %d, found %s", maxMonths, shorten(text))
+			p.fail(at, "expected a whole number of months, up to %d, found %s", maxMonths, Shorten(text))
 		}
 		return algebra.Extent{Count: count * months, Unit: algebra.Months}
 	}
 	nanos, err := literal.ParseDuration(text)
 	switch unitNanos, known := literal.UnitNanos(unit); {
 	case err != nil && !known && token.IsWord(unit) && !strings.ContainsAny(unit, numerals):
-		p.fail(at, "unknown unit of time %s", shorten(unit)).WithHint(unitHint(unit))
+		p.fail(at, "unknown unit of time %s", Shorten(unit)).WithHint(unitHint(unit))
 	case err != nil:
-		p.fail(at, "'%s' %v", shorten(text), errors.Unwrap(err))
+		p.fail(at, "'%s' %v", Shorten(text), errors.Unwrap(err))
 	case unitNanos == day && nanos%day == 0:
 		return algebra.Extent{Count: nanos / day, Unit: algebra.Days}
 	case unitNanos == week && nanos%week == 0:

@@ -139,7 +139,7 @@ func (p *parser) column() *syntax.Expr {
 		case p.at("."):
 			p.failAt(p.pos, "a column's name has at most two parts").WithHint("reach into JSON with column->'a'->>'b'")
 		case p.at("("):
-			p.fail(e.Name.Span, "a function's name has no dot before it").WithHint("write " + shorten(e.Name.Text) + "(" + shorten(e.Qualifier.Text) + ")")
+			p.fail(e.Name.Span, "a function's name has no dot before it").WithHint("write " + Shorten(e.Name.Text) + "(" + Shorten(e.Qualifier.Text) + ")")
 		}
 	}
 	return e

@@ -78,13 +78,13 @@ func (p *parser) number() batch.Value {
 	if base == 10 && strings.ContainsAny(digits, ".e") {
 		x, err := strconv.ParseFloat(sign+digits, 64)
 		if err != nil {
-			p.fail(at, "%s is too large for a DOUBLE", shorten(p.text[at.From:at.To]))
+			p.fail(at, "%s is too large for a DOUBLE", Shorten(p.text[at.From:at.To]))
 		}
 		return batch.DoubleOf(x)
 	}
 	n, err := strconv.ParseInt(sign+digits, base, 64)
 	if err != nil {
-		written := shorten(p.text[at.From:at.To])
+		written := Shorten(p.text[at.From:at.To])
 		if tooLarge := p.fail(at, "%s does not fit in the 64 bits of an INT", written); base == 10 {
 			tooLarge.Hint = "add a decimal point to make it a DOUBLE: " + written + ".0"
 		}

@@ -30,11 +30,12 @@ func (p *parser) describe(i int) string {
 	case t.Key == ",":
 		return "a comma"
 	default:
-		return shorten(t.Raw(p.text))
+		return Shorten(t.Raw(p.text))
 	}
 }
 
-func shorten(text string) string {
+// Shorten cuts a text that is to be quoted in a message.
+func Shorten(text string) string {
 	const shown = 40
 	characters := 0
 	for i := range text {

@@ -130,8 +130,6 @@ var mistakes = [][2]string{
 	{"«DELETE» FROM s", "not supported"},
 	{"SET «@limit» = 38", "not supported"},
 	{"SELECT «@limit»", "not supported"},
-	{`a, b«:» Filter("x") : c`, "AQL"},
-	{`«query» Q = Sense[node="1"] -> Ratio`, "pipeline"},
 }
 
 var unmark = strings.NewReplacer("«", "", "»", "")

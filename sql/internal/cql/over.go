@@ -45,7 +45,7 @@ func (p *parser) namedWindow() {
 	name := p.name("a name for the window")
 	key := strings.ToLower(name.Text)
 	if _, taken := p.windows.named[key]; taken {
-		p.fail(name.Span, "the window %s is defined twice", shorten(name.Text))
+		p.fail(name.Span, "the window %s is defined twice", Shorten(name.Text))
 	}
 	p.expect("AS")
 	uses := len(p.windows.uses)
@@ -80,12 +80,12 @@ func (p *parser) inherit(clause overClause) {
 	case !found:
 		hint := suggest.Hint(name.Text, slices.Sorted(maps.Keys(p.windows.named)))
 		if hint == "" {
-			hint = "define it with WINDOW " + shorten(name.Text) + " AS (…), before any ORDER BY"
+			hint = "define it with WINDOW " + Shorten(name.Text) + " AS (…), before any ORDER BY"
 		}
-		p.fail(name.Span, "unknown window %s", shorten(name.Text)).WithHint(hint)
+		p.fail(name.Span, "unknown window %s", Shorten(name.Text)).WithHint(hint)
 		return
 	case over.PartitionBy != nil, over.OrderBy != nil && base.over.OrderBy != nil, over.Frame != nil && base.over.Frame != nil:
-		p.fail(name.Span, "a window built on %s can only add an ORDER BY or a frame that it lacks", shorten(name.Text))
+		p.fail(name.Span, "a window built on %s can only add an ORDER BY or a frame that it lacks", Shorten(name.Text))
 	}
 	p.repeat(clause.first, base.tokenRange, 1)
 	over.PartitionBy = base.over.PartitionBy

@@ -38,6 +38,9 @@ func (p *parser) statement() syntax.Statement {
 		p.skipKind()
 		return &syntax.Describe{Query: p.subject()}
 	case p.accept("EXPLAIN"):
+		if p.at("AQL") && p.token(p.pos+1).Kind != token.End && p.accept("AQL") {
+			return &syntax.Explain{AQL: true, Query: p.subject()}
+		}
 		return &syntax.Explain{Analyze: p.accept("ANALYZE"), Query: p.subject()}
 	}
 	p.unknownStatement()
@@ -45,19 +48,14 @@ func (p *parser) statement() syntax.Statement {
 }
 
 func (p *parser) unknownStatement() {
-	colon := slices.IndexFunc(p.tokens, func(t token.Token) bool { return t.Key == ":" })
 	switch {
-	case p.atAny("QUERY", "EXEC", "KILL", "STATUS", "PRINT", "VISUALIZE", "LOAD"):
-		p.failAt(p.pos, "pipeline commands such as %s are not supported", p.describe(p.pos)).WithHint(useDerived)
-	case colon >= 0:
-		p.failAt(colon, "a statement with a colon is AQL, which is not supported").WithHint(useDerived)
 	case p.at("("):
 		p.query()
 	case p.at("FROM"):
 		p.expected("SELECT").WithHint("begin with SELECT * FROM")
 	default:
-		if err := p.expected("a statement", statementHeads...); err.Hint == "" {
-			err.Hint = "begin with one of " + strings.Join(statementHeads, ", ")
+		if err := p.expected("a statement", slices.Concat(statementHeads, Commands)...); err.Hint == "" {
+			err.Hint = "begin with one of " + strings.Join(slices.Concat(statementHeads, Commands), ", ") + ", or write AQL with colons"
 		}
 	}
 }
@@ -72,7 +70,10 @@ func (p *parser) skipKind() {
 // subject reads a query, or a stream or file as the query of all its columns.
 func (p *parser) subject() *syntax.Query {
 	after := p.token(p.pos + 1)
-	alone := after.Kind == token.End || after.Key == ";" || after.Key == "." || after.Key == "TO"
+	if p.peek().Kind == token.Word && !p.atAny(queryHeads...) {
+		after = p.token(token.Hyphenated(p.tokens, p.pos) + 1)
+	}
+	alone := after.Kind == token.End || after.Key == ")" || after.Key == ";" || after.Key == "." || after.Key == "TO"
 	if p.peek().Kind != token.String && (!p.atName() || !alone) {
 		return p.query()
 	}
@@ -90,7 +91,13 @@ func (p *parser) insert() *syntax.Insert {
 	return insert
 }
 
-func (p *parser) copyTo() *syntax.Copy {
+func (p *parser) copyTo() syntax.Statement {
+	if p.accept("(", "EXPLAIN") || p.accept("(", "VISUALIZE") {
+		drawing := &syntax.Explain{Query: p.subject()}
+		p.expect(")", "TO")
+		drawing.Path = p.path()
+		return drawing
+	}
 	if p.atName() && p.hasAt(p.pos+1, "FROM") {
 		p.failAt(p.pos+1, "COPY … FROM is not supported").WithHint("use INSERT INTO name SELECT * FROM 'file'")
 	}

@@ -30,7 +30,7 @@ func (p *parser) typeName() batch.Type {
 	case !known && foreignTypes[name] != "":
 		p.failAt(first, "there is no type %s", name).WithHint("use " + foreignTypes[name])
 	case !known:
-		p.fail(p.span(p.since(first)), "unknown type %s", shorten(name)).WithHint(suggest.Hint(name, batch.TypeNames()))
+		p.fail(p.span(p.since(first)), "unknown type %s", Shorten(name)).WithHint(suggest.Hint(name, batch.TypeNames()))
 	case p.at("("):
 		p.failAt(p.pos, "%s takes no length or precision", name).WithHint("write " + name + " alone")
 	}

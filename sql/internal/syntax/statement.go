@@ -70,10 +70,11 @@ type Show struct {
 	Name Name
 }
 
-// Explain is EXPLAIN [ANALYZE] of a query. A bare name is a query of all its columns.
+// Explain is EXPLAIN [ANALYZE | AQL] of a query, or COPY (EXPLAIN …) TO a Path. A bare name is a query of all its columns.
 type Explain struct {
-	Analyze bool
-	Query   *Query
+	Analyze, AQL bool
+	Query        *Query
+	Path         Name
 }
 
 func (*Query) statement()    {}

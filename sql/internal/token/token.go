@@ -120,3 +120,13 @@ func closerOf(opener Token) string {
 	}
 	return "]"
 }
+
+// Hyphenated returns the last token of a name that begins with the Word at first and may go on after hyphens, as time-t does.
+func Hyphenated(tokens []Token, first int) (last int) {
+	for last = first; tokens[last+1].Key == "-" && tokens[last+1].From == tokens[last].To; last += 2 {
+		if next := tokens[last+2]; next.From != tokens[last+1].To || next.Kind != Word && next.Kind != Number && next.Kind != Quantity {
+			break
+		}
+	}
+	return last
+}

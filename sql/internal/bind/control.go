@@ -1,0 +1,106 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/sql/internal/graph"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// The values of catalog.Stream.Language, which is empty for CQL.
+const (
+	aqlLanguage      = "aql"
+	pipelineLanguage = "pipeline"
+)
+
+// derive defines the names as views of the whole statement, which bind binds.
+func (b *binder) derive(language string, names []syntax.Name, bind func() []table) *catalog.Command {
+	c := &catalog.Command{Verb: catalog.Define}
+	for _, name := range names {
+		b.refuseDot(name, "stream")
+		if slices.ContainsFunc(b.views, func(other string) bool { return sameName(other, name.Text) }) {
+			b.fail(name.Span, "two sinks are called %s", name.Text).WithHint("to put two outputs together, use Union()")
+		}
+		b.views = append(b.views, name.Text)
+	}
+	tables := bind()
+	for _, name := range names {
+		if old, exists := b.Stream(name.Text); exists && old.Kind != "view" {
+			b.fail(name.Span, "the %s %s exists already", old.Kind, old.Name).WithHint("only a derived stream can be defined anew; choose another name")
+		}
+		s := &catalog.Stream{Kind: "view", Language: language, Query: b.storedText(syntax.Span{To: len(b.text)})}
+		s.Name, s.Zone, c.Streams = name.Text, b.zone, append(c.Streams, s)
+	}
+	if b.err == nil {
+		c.Plan = tables[0].node
+	}
+	return c
+}
+
+// view binds a view's stored text, in whatever language.
+func (b *binder) view(s *catalog.Stream) table {
+	statement, _, _ := graph.Parse(s.Query)
+	switch tree := statement.(type) {
+	case *syntax.Query:
+		return b.query(tree, nil, nil)
+	case *syntax.Pipeline:
+		return b.pipeline(tree.Body)
+	case *syntax.Graph:
+		i := slices.IndexFunc(tree.Sinks, func(sink syntax.Name) bool { return sameName(sink.Text, s.Name) })
+		if tables := b.sinks(tree); i >= 0 && i < len(tables) {
+			return tables[i]
+		}
+	}
+	b.fail(syntax.Span{}, "its text defines no stream of that name")
+	return standIn()
+}
+
+func (b *binder) control(written *syntax.Control) *catalog.Command {
+	if written.Verb == "load" {
+		b.fail(written.Path.Span, "load runs only as a statement of a script")
+		return nil
+	}
+	c := &catalog.Command{Stream: b.changeable(written.Name)}
+	if b.err != nil {
+		return nil
+	}
+	switch written.Verb {
+	case "print":
+		return b.show(&syntax.Show{What: "create", Name: written.Name})
+	case "kill":
+		c.Verb = catalog.Kill
+	case "status":
+		c.Verb = catalog.Status
+	case "visualize":
+		c.Verb, c.Plan, c.Name = catalog.Visualize, b.read(c.Stream, written.Name.Span).node, b.absolute(written.Path)
+	case "exec":
+		b.live = true
+		t := b.read(c.Stream, written.Name.Span)
+		if c.Verb, c.Plan = catalog.Exec, t.node; t.sink != nil {
+			b.live = false
+			c.Sink = t.sink.command(b, t, written.Name.Span)
+		}
+	}
+	return c
+}
+
+func (b *binder) explain(written *syntax.Explain) *catalog.Command {
+	c := &catalog.Command{Verb: catalog.Explain, Plan: b.query(written.Query, nil, nil).node}
+	switch {
+	case written.Analyze:
+		c.Verb = catalog.Analyze
+	case written.Path.Text != "":
+		c.Verb, c.Name = catalog.Visualize, b.absolute(written.Path)
+	case written.AQL:
+		c.Verb, c.Name = catalog.ExplainAQL, "result"
+		for n := 2; ; n++ {
+			if _, taken := b.Stream(c.Name); !taken {
+				break
+			}
+			c.Name = "result_" + strconv.Itoa(n)
+		}
+	}
+	return c
+}
