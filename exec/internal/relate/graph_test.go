@@ -113,3 +113,23 @@ func TestUnionIsAStableSort(t *testing.T) {
 		s.Want(t, algebra.New(union, inputs...), join(all))
 	}
 }
+
+func TestUnionOfInputsThatTakeTurns(t *testing.T) {
+	for _, missing := range []int{-1, 200, 201} {
+		s, all, lines := replay.Streams{}, []string{}, [2][]string{}
+		for i := range 300 {
+			line := fmt.Sprintf("%d %d r%d %d", i/6, i/2, i, i)
+			if i%7 == 0 {
+				line = fmt.Sprintf("%d %d - -", i/6, i/2)
+			}
+			if i != missing {
+				all, lines[i%2] = append(all, line), append(lines[i%2], line)
+			}
+		}
+		var inputs []*algebra.Node
+		for _, own := range lines {
+			inputs = append(inputs, s.Parse(t, strings.Join(own, "; "), batch.Int, batch.Text, batch.Double))
+		}
+		s.Want(t, algebra.New(&algebra.Union{Tie: algebra.Column(0, batch.Int)}, inputs...), strings.Join(all, "; "))
+	}
+}

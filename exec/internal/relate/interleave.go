@@ -77,6 +77,15 @@ func (m *interleaving) Push(input int, b *batch.Batch) error {
 func (m *interleaving) Advance(input int, t int64) error {
 	m.inputs[input].Mark = max(m.inputs[input].Mark, t)
 	for {
+		if m.look(); len(m.inputs) == 2 {
+			if n := turns(&m.inputs[0], &m.inputs[1], m.out.BatchRows/2); n >= minTurns {
+				m.zip(n)
+				if err := m.out.Push(m.rows); err != nil {
+					return err
+				}
+				continue
+			}
+		}
 		n, next := m.place()
 		if n > 0 {
 			m.move(n)
@@ -86,6 +95,18 @@ func (m *interleaving) Advance(input int, t int64) error {
 		}
 		if n < m.out.BatchRows {
 			return m.out.Advance(next)
+		}
+	}
+}
+
+// look points each lane at the rows that wait.
+func (m *interleaving) look() {
+	for i := range m.inputs {
+		in := &m.inputs[i]
+		// Without a tie column the times stand in for one: they settle nothing.
+		in.times, in.places = in.Queue.Rows.Time[in.Queue.Head:], in.places[:0]
+		if in.ties = in.times; m.tie >= 0 {
+			in.ties = in.Queue.Rows.Cols[m.tie].Ints[in.Queue.Head:]
 		}
 	}
 }
@@ -104,14 +125,6 @@ func (m *interleaving) next(input int) rank {
 
 // place gives places to up to a batch of rows. It returns their number, and the earliest time that another can have.
 func (m *interleaving) place() (n int, next int64) {
-	for i := range m.inputs {
-		in := &m.inputs[i]
-		// Without a tie column the times stand in for one: they settle nothing.
-		in.times, in.places = in.Queue.Rows.Time[in.Queue.Head:], in.places[:0]
-		if in.ties = in.times; m.tie >= 0 {
-			in.ties = in.Queue.Rows.Cols[m.tie].Ints[in.Queue.Head:]
-		}
-	}
 	if len(m.inputs) == 2 {
 		n = placePair(&m.inputs[0], &m.inputs[1], m.out.BatchRows)
 	}
