@@ -1,19 +1,20 @@
 // Package exec runs plans. Operators push batches and watermarks toward the
-// result; one loop decides, by asking from the result back, which source to read
-// next, so that no operator has to hold more than its windows do.
+// result; a loop decides, by asking from the result back, which source to read
+// next, so that no operator has to hold more than its windows do. A shared
+// subgraph or a costly branch has a loop of its own, in its own goroutine.
 package exec
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/moteql/moteql/exec/internal/eval"
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/exec/internal/order"
 	"github.com/moteql/moteql/exec/internal/scan"
-	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
@@ -21,15 +22,20 @@ import (
 // Reader gives the rows of a source.
 type Reader = scan.Reader
 
-// Spiller keeps a sort's rows outside memory.
+// Spiller keeps rows outside memory. A run makes one call of it at a time.
 type Spiller = order.Spiller
 
-// Env is what a plan needs from its surroundings.
+// Env is what a plan needs from its surroundings. Run may call Open, Rejected
+// and Late from several goroutines at once.
 type Env struct {
 	BatchRows   int
 	MemoryLimit int64
-	Spiller     Spiller
-	Open        scan.Opener
+	// Threads, if more than 1, lets costly branches run in parallel, and says how many to start before their rows are asked for.
+	Threads int
+	Spiller Spiller
+	Open    scan.Opener
+	// Interrupt, if set, is called when the run is over. It must make readers that wait for input return.
+	Interrupt func()
 	// Rejected is told of each row that a scan skips and each cell that it reads as NULL.
 	Rejected func(scan *algebra.Node, bad *algebra.BadRow)
 	// Late is given the rows that a Reorder node turns away.
@@ -52,89 +58,48 @@ type Stats struct {
 // Constant evaluates an expression that reads no row.
 func Constant(e *algebra.Expr) (batch.Value, error) { return eval.Constant(e) }
 
-// Run runs a plan to its end. emit gets each batch of the result, without a
-// selection and good until it returns.
+// Run runs a plan to its end, and each node once however many read it. emit is
+// called from Run's goroutine with each batch of the result, which has no
+// selection and is good until it returns. No goroutine outlasts the call.
 func Run(ctx context.Context, plan *algebra.Node, env Env, emit func(*batch.Batch) error) (err error) {
-	r := &run{ctx: ctx, env: env}
-	result := &stage{run: r, op: output{emit: emit}}
+	env.Spiller = &lockedSpiller{Spiller: env.Spiller}
+	r := &run{env: env}
 	defer func() { err = errors.Join(err, r.close()) }()
-	root, err := r.build(plan, result, 0)
-	for err == nil && root.mark != batch.EndOfTime {
-		if err = r.step(root); err == nil && env.RestoreAtEachStep {
-			err = r.restore()
-		}
+	if err := r.build(ctx, plan, output{emit: emit}); err != nil {
+		return err
 	}
-	return err
+	r.begin()
+	return r.top.drive()
 }
 
 type run struct {
-	ctx    context.Context
-	env    Env
-	stages []*stage
-	sorts  int
-	bytes  int // held by all but the sorts
+	env       Env
+	top       *fragment    // the one that gives the result
+	producers []*fragment  // the others
+	spillers  int          // sorts and shared pipes
+	bytes     atomic.Int64 // held by all but those
 
-	working *stage
-	since   time.Time
+	// mu guards the pipes and what each fragment waits for.
+	mu       sync.Mutex
+	scanning int // producers that read sources, have started, and have not ended
+	timer    *time.Timer
+	running  sync.WaitGroup
 }
 
-// step follows the demand for rows from the result back to a source, and pumps it.
-func (r *run) step(s *stage) error {
-	if err := r.ctx.Err(); err != nil {
-		return err
-	}
-	for input := s.wanted(); input != nil; input = s.wanted() {
-		s = input
-	}
-	defer r.switchTo(r.switchTo(s))
-	return s.op.(flow.Pump).Pump()
-}
+func (r *run) fragments() []*fragment { return append([]*fragment{r.top}, r.producers...) }
 
-// switchTo charges the time so far to the stage that was working, and returns that one.
-func (r *run) switchTo(s *stage) *stage {
-	was := r.working
-	if r.working = s; r.env.Measure != nil {
-		now := time.Now()
-		if was != nil {
-			was.stats.Time += now.Sub(r.since)
-		}
-		r.since = now
+func (r *run) close() error {
+	for _, f := range r.producers {
+		f.cancel()
 	}
-	return was
-}
-
-func (r *run) restore() error {
-	for _, s := range r.stages {
-		if _, reads := s.op.(*scan.Scan); reads {
-			continue
-		}
-		var saved bytes.Buffer
-		saving := state.Saving(&saved)
-		s.op.State(saving)
-		op, err := r.operator(s)
-		if err != nil {
-			return err
-		}
-		restoring := state.Restoring(&saved)
-		op.State(restoring)
-		if err := errors.Join(saving.Err(), restoring.Err()); err != nil {
-			return err
-		}
-		s.op = op
+	err := r.top.closeSources()
+	if r.env.Interrupt != nil {
+		r.env.Interrupt()
 	}
-	return nil
-}
-
-func (r *run) close() (err error) {
-	for _, s := range r.stages {
-		switch op := s.op.(type) {
-		case *scan.Scan:
-			err = errors.Join(err, op.Close())
-		case *order.Sort:
-			s.stats.Spilled = op.Spilled > 0
-		}
-		if r.env.Measure != nil {
-			r.env.Measure(s.node, s.stats)
+	r.running.Wait()
+	if r.env.Measure != nil {
+		for _, f := range r.fragments() {
+			f.measure()
 		}
 	}
 	return err

@@ -1,13 +1,13 @@
 package exec
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
 )
 
 func (s *stage) spills() bool {
@@ -15,26 +15,60 @@ func (s *stage) spills() bool {
 	return sorts
 }
 
-// sortAllowance shares out what other operators leave of the limit. Half of it
-// is kept back, for them to grow into and for the garbage collector.
-func (r *run) sortAllowance() int { return int(max(0, r.env.MemoryLimit-int64(r.bytes))) / 2 / r.sorts }
+// allowance shares out what other operators leave of the limit, among sorts and shared
+// pipes. Half of it is kept back, for them to grow into and for the garbage collector.
+func (r *run) allowance() int { return int(max(0, r.env.MemoryLimit-r.bytes.Load())) / 2 / r.spillers }
 
-// check counts the operator's memory, and fails if the run is over its limit or has been cancelled.
+// check counts the operator's memory, and fails if that takes the run over its limit, or on cancellation.
 func (s *stage) check() error {
-	r := s.run
-	if s.node == nil {
+	if _, taps := s.op.(*cursor); taps || s.node == nil {
 		return nil
 	}
 	size := s.op.Size()
-	if s.stats.PeakBytes = max(s.stats.PeakBytes, size); !s.spills() {
-		r.bytes, s.bytes = r.bytes+size-s.bytes, size
+	s.stats.PeakBytes = max(s.stats.PeakBytes, size)
+	if grown := int64(size) - s.bytes.Load(); grown != 0 && !s.spills() {
+		s.bytes.Store(int64(size))
+		if s.run.bytes.Add(grown) > s.run.env.MemoryLimit && grown > 0 {
+			return s.run.overLimit(s)
+		}
 	}
-	if int64(r.bytes) <= r.env.MemoryLimit {
-		return r.ctx.Err()
+	return s.ctx.Err()
+}
+
+func (r *run) overLimit(largest *stage) error {
+	most := largest.bytes.Load()
+	for _, f := range r.fragments() {
+		for _, s := range f.stages {
+			if bytes := s.bytes.Load(); bytes > most {
+				largest, most = s, bytes
+			}
+		}
 	}
-	largest := slices.MaxFunc(r.stages, func(a, b *stage) int { return cmp.Compare(a.bytes, b.bytes) })
 	return fmt.Errorf("the query needs more than its memory_limit of %s: the %s operator holds %s (%s)\n"+
 		"hint: raise it, as in SET memory_limit = '%s', or use shorter windows or fewer keys",
-		humanize.IBytes(uint64(r.env.MemoryLimit)), largest.node.Name(), humanize.IBytes(uint64(largest.bytes)),
+		humanize.IBytes(uint64(r.env.MemoryLimit)), largest.node.Name(), humanize.IBytes(uint64(most)),
 		largest.node, humanize.IBytes(4*uint64(r.env.MemoryLimit)))
+}
+
+func (f *fragment) releaseMemory() {
+	for _, s := range f.stages {
+		f.run.bytes.Add(-s.bytes.Swap(0))
+	}
+}
+
+type lockedSpiller struct {
+	Spiller
+	mu sync.Mutex
+}
+
+func (s *lockedSpiller) Write(b *batch.Batch) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Spiller.Write(b)
+}
+
+func (s *lockedSpiller) Read(page int, into *batch.Batch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Spiller.Read(page, into)
 }

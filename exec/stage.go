@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"sync/atomic"
+
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -10,18 +12,22 @@ import (
 // one. It keeps the terms of flow.Operator, so that operators need not: it drops
 // empty batches and stale watermarks, and applies selections.
 type stage struct {
-	run    *run
+	*fragment
 	node   *algebra.Node
 	op     flow.Operator
 	inputs []*stage
 	next   *stage
 	input  int   // which of next's inputs this is
 	mark   int64 // the last watermark put out
-	bytes  int
+	bytes  atomic.Int64
 	stats  Stats
 
 	dense   *batch.Batch
 	changes batch.Changes
+}
+
+func (s *stage) newOperator() (flow.Operator, error) {
+	return newOperator(s.node, &s.run.env, s.run.allowance, s)
 }
 
 // wanted returns the input to read next, or nil if all have ended.
@@ -46,7 +52,7 @@ func (s *stage) Push(b *batch.Batch) error {
 		return nil
 	}
 	s.stats.Rows += int64(b.Len())
-	defer s.run.switchTo(s.run.switchTo(s.next))
+	defer s.switchTo(s.switchTo(s.next))
 	if _, selective := s.next.op.(flow.Selective); b.Sel != nil && !selective {
 		b = s.compact(b)
 	}
@@ -71,11 +77,12 @@ func (s *stage) compact(b *batch.Batch) *batch.Batch {
 
 func (s *stage) Advance(t int64) error {
 	if t <= s.mark || t != batch.EndOfTime && !s.node.Ordered {
-		return s.run.ctx.Err()
+		return s.ctx.Err()
 	}
+	s.ended = s.ended || t == batch.EndOfTime
 	if s.mark = t; s.next.mark == batch.EndOfTime {
 		return nil
 	}
-	defer s.run.switchTo(s.run.switchTo(s.next))
+	defer s.switchTo(s.switchTo(s.next))
 	return s.next.op.Advance(s.input, t)
 }

@@ -13,16 +13,28 @@ import (
 //
 //	Union ties by row ← (…, …) ← Number ← s
 func dropUnusedNumbers(plan *algebra.Node) *algebra.Node {
-	trial := newPruner(never)
+	if !anywhere(isNumber)(plan) {
+		return plan
+	}
+	trial, done := newPruner(never), map[*algebra.Node]*algebra.Node{}
 	trial.pruneColumns(plan)
 	var drop func(n *algebra.Node) *algebra.Node
 	drop = func(n *algebra.Node) *algebra.Node {
-		if _, counts := n.Op.(*algebra.Number); !counts || trial.used[n] {
-			return n.MapInputs(drop)
+		switch {
+		case done[n] != nil:
+		case !isNumber(n) || trial.used[n]:
+			done[n] = n.MapInputs(drop)
+		default:
+			in := drop(n.Input())
+			count := algebra.Named{Name: n.Schema[len(in.Schema)].Name, Expr: algebra.Const(batch.NullOf(batch.Int))}
+			done[n] = algebra.Projected(in, append(algebra.NamedColumns(in.Schema), count))
 		}
-		in := drop(n.Input())
-		count := algebra.Named{Name: n.Schema[len(in.Schema)].Name, Expr: algebra.Const(batch.NullOf(batch.Int))}
-		return algebra.Projected(in, append(algebra.NamedColumns(in.Schema), count))
+		return done[n]
 	}
 	return drop(plan)
+}
+
+func isNumber(n *algebra.Node) bool {
+	_, is := n.Op.(*algebra.Number)
+	return is
 }

@@ -26,6 +26,8 @@ func dropSorts(n *algebra.Node) *algebra.Node { return relax(n, fullOrder) }
 
 func relax(n *algebra.Node, need order) *algebra.Node {
 	switch op := n.Op.(type) {
+	case *reference:
+		return op.relax(n, need)
 	case *algebra.Sort:
 		return relaxSort(n, op, need)
 	case *algebra.Filter, *algebra.Project, *algebra.Unnest:

@@ -1,12 +1,27 @@
 package planner
 
-import "github.com/moteql/moteql/internal/algebra"
+import (
+	"fmt"
 
-// Explain draws a plan, a line for each operator with its inputs under it.
+	"github.com/moteql/moteql/internal/algebra"
+)
+
+// Explain draws a plan, a line for each operator with its inputs under it. A
+// shared operator is drawn once, with a label by which its other readers name it.
 // note, unless nil, gives more to say of an operator.
 func Explain(plan *algebra.Node, note func(*algebra.Node) string) (lines []string) {
+	readers, labels := map[*algebra.Node]int{}, map[*algebra.Node]string{}
+	countReaders(plan, readers)
 	var draw func(n *algebra.Node, first, later string)
 	draw = func(n *algebra.Node, first, later string) {
+		if label, drawn := labels[n]; drawn {
+			lines = append(lines, first+"Shared "+label)
+			return
+		}
+		if readers[n] > 1 {
+			labels[n] = fmt.Sprint("#", len(labels)+1)
+			first += labels[n] + " = "
+		}
 		line := first + n.String()
 		if note != nil {
 			line += note(n)
@@ -25,4 +40,12 @@ func Explain(plan *algebra.Node, note func(*algebra.Node) string) (lines []strin
 	}
 	draw(plan, "", "")
 	return lines
+}
+
+func countReaders(n *algebra.Node, readers map[*algebra.Node]int) {
+	for _, input := range n.Inputs {
+		if readers[input]++; readers[input] == 1 {
+			countReaders(input, readers)
+		}
+	}
 }

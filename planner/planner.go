@@ -3,6 +3,8 @@
 package planner
 
 import (
+	"slices"
+
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
@@ -10,33 +12,60 @@ import (
 // Evaluator computes an expression that reads no row.
 type Evaluator func(*algebra.Expr) (batch.Value, error)
 
-// Optimize applies the rules. Without fastPaths it keeps the general windows,
-// aggregates and joins, which is for checking the special ones against.
+// Optimize applies the rules. In the result, a subgraph that is to run once for
+// several readers is one node. Without fastPaths it keeps the general windows,
+// aggregates and joins and shares only what it must, which is for checking against.
 func Optimize(n *algebra.Node, evaluate Evaluator, fastPaths bool) *algebra.Node {
-	return applyRules(n, evaluate, fastPaths, never)
+	r := rules{evaluate: evaluate, fastPaths: fastPaths, keepsAll: never}
+	switch {
+	case !anywhere(branches)(n):
+		return r.apply(n, never)
+	case fastPaths:
+		return mergeEqual(r.apply(n, anywhere(costly)))
+	}
+	return r.apply(n, unrepeatable())
 }
 
 // OptimizeRunning is Optimize for a running query, whose operators other
 // statements may come to share. Those that are worth sharing keep all their
 // columns, and so are the same whichever of them a query reads.
 func OptimizeRunning(n *algebra.Node, evaluate Evaluator) *algebra.Node {
-	return applyRules(n, evaluate, true, func(n *algebra.Node) bool { return stateful(n) || callsRegistered(n) })
+	keepsAll := func(n *algebra.Node) bool { return stateful(n) || callsRegistered(n) }
+	return rules{evaluate: evaluate, fastPaths: true, keepsAll: keepsAll}.apply(n, unrepeatable())
 }
 
 func never(*algebra.Node) bool { return false }
 
-func applyRules(n *algebra.Node, evaluate Evaluator, fastPaths bool, keepsAll func(*algebra.Node) bool) *algebra.Node {
-	n = pushFilters(dropUnusedNumbers(foldConstants(n, evaluate)))
-	n = limitSorts(dropSorts(n))
-	if fastPaths {
-		n = pushFilters(dropIdleWindows(useAsOfJoins(n)))
-		n = chooseMethods(boundJoins(n))
-	}
-	return mergeProjects(newPruner(keepsAll).pruneColumns(n), keepsAll)
+type rules struct {
+	evaluate  Evaluator
+	fastPaths bool
+	keepsAll  func(*algebra.Node) bool
 }
 
-// rewrite applies a rule to every node, from the sources up.
+// apply plans each part after its readers, who say what they need of it.
+func (r rules) apply(plan *algebra.Node, worthSharing func(*algebra.Node) bool) *algebra.Node {
+	parts := split(dropUnusedNumbers(plan), worthSharing)
+	for _, p := range slices.Backward(parts) {
+		n := pushFilters(foldConstants(p.filtered(), r.evaluate))
+		n = limitSorts(relax(n, p.order))
+		if r.fastPaths {
+			n = pushFilters(dropIdleWindows(useAsOfJoins(n)))
+			n = chooseMethods(boundJoins(n))
+		}
+		noteFilters(n, nil)
+		p.tree = newPruner(r.keepsAll).exactly(n, p.need).node
+	}
+	for _, p := range parts {
+		p.link(r.keepsAll)
+	}
+	return parts[len(parts)-1].tree
+}
+
+// rewrite applies a rule to every node of a part, from the sources up.
 func rewrite(n *algebra.Node, rule func(*algebra.Node) *algebra.Node) *algebra.Node {
+	if isReference(n) {
+		return n
+	}
 	return rule(n.MapInputs(func(input *algebra.Node) *algebra.Node { return rewrite(input, rule) }))
 }
 

@@ -21,10 +21,16 @@ type pruner struct {
 	// keepsAll picks the nodes that keep all their columns whatever is read of them.
 	keepsAll func(*algebra.Node) bool
 	used     map[*algebra.Node]bool // the nodes that only add columns, of which one was needed
+	done     map[*algebra.Node]pruning
+}
+
+type pruning struct {
+	need   []bool
+	result pruned
 }
 
 func newPruner(keepsAll func(*algebra.Node) bool) *pruner {
-	return &pruner{keepsAll: keepsAll, used: map[*algebra.Node]bool{}}
+	return &pruner{keepsAll: keepsAll, used: map[*algebra.Node]bool{}, done: map[*algebra.Node]pruning{}}
 }
 
 func all(n *algebra.Node) []bool { return slices.Repeat([]bool{true}, len(n.Schema)) }
@@ -78,11 +84,24 @@ func reading(op algebra.Operator, need []bool) []bool {
 	return need
 }
 
-// prune returns n with at least the columns needed.
+// prune returns n with at least the columns needed. A node with several readers
+// is pruned again only for one that needs a column which the others did not.
 func (pr *pruner) prune(n *algebra.Node, need []bool) pruned {
 	if need = slices.Clone(need); pr.keepsAll(n) {
 		need = all(n)
 	}
+	last, again := pr.done[n]
+	for _, c := range wanted(last.need) {
+		need[c] = true
+	}
+	if !again || !slices.Equal(need, last.need) {
+		last = pruning{need, pr.pruneOperator(n, slices.Clone(need))}
+		pr.done[n] = last
+	}
+	return last.result
+}
+
+func (pr *pruner) pruneOperator(n *algebra.Node, need []bool) pruned {
 	if onlyAdds(n) {
 		own := len(n.Input().Schema)
 		if !slices.Contains(need[own:], true) {
@@ -91,6 +110,8 @@ func (pr *pruner) prune(n *algebra.Node, need []bool) pruned {
 		pr.used[n] = true
 	}
 	switch op := n.Op.(type) {
+	case *reference:
+		return op.prune(n, need)
 	case *algebra.Scan:
 		scan := *op
 		scan.Keep = pick(op.Keep, need)
@@ -201,7 +222,7 @@ func (pr *pruner) pruneJoin(n *algebra.Node, op *algebra.Join, need []bool) prun
 	j.Cond, j.Test = both.renumber(op.Cond), both.renumber(op.Test)
 	j.LeftKeys, j.RightKeys = algebra.MapExprs(op.LeftKeys, left.renumber), algebra.MapExprs(op.RightKeys, right.renumber)
 	if both.node = algebra.New(&j, left.node, right.node); op.Kind == algebra.MarkJoin {
-		both.kept = append(left.kept, width)
+		both.kept = append(slices.Clone(left.kept), width)
 	}
 	return both
 }

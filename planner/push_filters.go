@@ -17,14 +17,17 @@ func pushFilters(n *algebra.Node) *algebra.Node { return push(n, nil) }
 
 // push returns n filtered by the conditions, which are tested in their order.
 func push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
+	conditions = withoutRepeats(conditions)
 	switch op := n.Op.(type) {
 	case *algebra.Filter:
-		return push(n.Input(), withoutRepeats(slices.Concat(op.Cond.Conjuncts(), conditions)))
+		return push(n.Input(), slices.Concat(op.Cond.Conjuncts(), conditions))
 	case *algebra.Join:
 		return pushIntoJoin(n, op, conditions)
+	case *reference:
+		return algebra.Filtered(n, conditions...)
 	}
 	var below, above []*algebra.Expr
-	for _, c := range withoutRepeats(conditions) {
+	for _, c := range conditions {
 		// A condition that can fail stays behind those that may be guarding it.
 		if moved := beneath(n, c); moved != nil && (len(above) == 0 || !moved.MayFail()) {
 			below = append(below, moved.Conjuncts()...)

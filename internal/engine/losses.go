@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -12,9 +15,12 @@ import (
 )
 
 // losses counts the rows and cells that a plan's operators did not get to see.
+// Several goroutines may add to it.
 type losses struct {
-	byNode map[*algebra.Node]*loss
-	all    []*loss
+	mu       sync.Mutex
+	warnings map[string][]string // of the readers, by source
+	byNode   map[*algebra.Node]*loss
+	all      []*loss
 }
 
 // A loss is one kind of them, at one scan of a stream.
@@ -40,6 +46,8 @@ func (l *losses) at(n *algebra.Node, stream string) *loss {
 
 func (l *losses) reject(log *errorLog) func(*algebra.Node, *algebra.BadRow) {
 	return func(n *algebra.Node, bad *algebra.BadRow) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		source := n.Op.(*algebra.Scan).Source
 		at, skipped := l.at(n, source.Name), source.Skips(bad)
 		if skipped {
@@ -56,6 +64,8 @@ func (l *losses) reject(log *errorLog) func(*algebra.Node, *algebra.BadRow) {
 }
 
 func (l *losses) late(n *algebra.Node, rows *batch.Batch) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	op := n.Op.(*algebra.Reorder)
 	at := l.at(n, op.Stream)
 	if at.reorder, at.late = n, at.late+int64(rows.Len()); op.LateInto != "" {
@@ -64,11 +74,25 @@ func (l *losses) late(n *algebra.Node, rows *batch.Batch) error {
 	return nil
 }
 
+func (l *losses) warn(source, message string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.warnings == nil {
+		l.warnings = map[string][]string{}
+	}
+	l.warnings[source] = append(l.warnings[source], message)
+}
+
 // settle warns of the losses, and puts late rows where they belong. Of several
 // scans of one stream, the one that met the most speaks for all.
 func (r *run) settle(l *losses) error {
+	for _, source := range slices.Sorted(maps.Keys(l.warnings)) {
+		for _, message := range l.warnings[source] {
+			r.warn(message)
+		}
+	}
 	slices.SortStableFunc(l.all, func(a, b *loss) int {
-		return int(b.late + b.skipped + b.nulled - a.late - a.skipped - a.nulled)
+		return cmp.Or(cmp.Compare(b.late+b.skipped+b.nulled, a.late+a.skipped+a.nulled), cmp.Compare(a.stream, b.stream), cmp.Compare(a.late, b.late))
 	})
 	for i, at := range l.all {
 		if slices.ContainsFunc(l.all[:i], func(o *loss) bool { return o.stream == at.stream && (o.late > 0) == (at.late > 0) }) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/exec"
@@ -47,9 +48,12 @@ func (r *run) optimize(plan *algebra.Node) *algebra.Node {
 func (r *run) execute(plan *algebra.Node, emit emitter) (err error) {
 	spill, lost := storage.NewSpill(""), &losses{}
 	defer func() { err = errors.Join(err, spill.Close()) }()
+	reading, interrupt := context.WithCancel(r.ctx)
+	defer interrupt()
 	env := exec.Env{
 		BatchRows: r.settings.batchRows, MemoryLimit: r.settings.memoryLimit, RestoreAtEachStep: r.settings.restore,
-		Spiller: spill, Open: r.open, Rejected: lost.reject(&r.engine.errors), Late: lost.late,
+		Threads: r.settings.threads, Spiller: spill, Open: r.opener(reading, lost), Interrupt: interrupt,
+		Rejected: lost.reject(&r.engine.errors), Late: lost.late,
 	}
 	if r.stats != nil {
 		env.Measure = func(n *algebra.Node, s exec.Stats) { r.stats[n] = s }
@@ -61,19 +65,26 @@ func (r *run) execute(plan *algebra.Node, emit emitter) (err error) {
 	return err
 }
 
-func (r *run) open(source *algebra.Source, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
-	if !source.Options.Has("path") {
-		held := &heldReader{name: source.Name, chunks: r.scope.rows[source.Name], columns: columns, batchRows: r.settings.batchRows}
-		return r.meter.watch(held), nil
+// opener returns the function that opens sources, which several goroutines may call.
+func (r *run) opener(ctx context.Context, lost *losses) func(*algebra.Source, []int, func(*algebra.BadRow)) (exec.Reader, error) {
+	var mu sync.Mutex
+	return func(source *algebra.Source, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
+		if !source.Options.Has("path") {
+			held := &heldReader{name: source.Name, chunks: r.scope.rows[source.Name], columns: columns, batchRows: r.settings.batchRows}
+			return r.meter.watch(held), nil
+		}
+		mu.Lock()
+		r.scope.opened = append(r.scope.opened, source)
+		mu.Unlock()
+		file, err := adapters.Open(ctx, adapters.Request{
+			Source: source, Columns: columns, BatchRows: r.settings.batchRows, Threads: r.settings.threads, Rejected: rejected,
+			Warn: func(message string) { lost.warn(source.Name, message) },
+		})
+		if err != nil {
+			return nil, err
+		}
+		return r.meter.watch(file), nil
 	}
-	r.scope.opened = append(r.scope.opened, source)
-	file, err := adapters.Open(r.ctx, adapters.Request{
-		Source: source, Columns: columns, BatchRows: r.settings.batchRows, Threads: r.settings.threads, Rejected: rejected, Warn: r.warn,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return r.meter.watch(file), nil
 }
 
 func (r *run) copyTo(c sql.Bound) (rows int64, err error) {
