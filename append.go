@@ -14,14 +14,15 @@ import (
 
 // Append copies a record's rows into a stream or table that has no source: all
 // of them, or on an error none. Columns match by name, missing ones are NULL, and
-// values are converted as by INSERT.
+// values are converted as by INSERT. It returns once the running queries have taken
+// the rows. Warnings, as of late rows, go where [WithWarnings] says.
 func (db *DB) Append(ctx context.Context, stream string, record arrow.RecordBatch) error {
 	return db.use(ctx, func(ctx context.Context) error {
 		b, names, err := readRecord(record)
 		if err != nil {
 			return fmt.Errorf("cannot append to %s: %w", stream, err)
 		}
-		return db.engine.Append(ctx, stream, names, b)
+		return db.engine.Append(ctx, stream, names, b, warningHandler(logWarnings(ctx)))
 	})
 }
 
@@ -38,7 +39,7 @@ func (db *DB) AppendRows(ctx context.Context, stream string, rows ...[]any) erro
 		if err != nil {
 			return fmt.Errorf("cannot append to %s: %w", stream, err)
 		}
-		return db.engine.Append(ctx, stream, columns.Names(), b)
+		return db.engine.Append(ctx, stream, columns.Names(), b, warningHandler(logWarnings(ctx)))
 	})
 }
 

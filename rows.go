@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,9 @@ type Rows struct {
 	schema   *arrow.Schema
 	record   arrow.RecordBatch
 	retained atomic.Int64 // references beyond the first
+	// interrupt ends a wait for the rows of a running query, without the lock.
+	interrupt func()
+	locate    func(error) error
 
 	// The end of the context finishes the statement from another goroutine, so
 	// that abandoned rows cannot hold up DB.Close.
@@ -37,17 +41,20 @@ type Rows struct {
 
 var _ array.RecordReader = (*Rows)(nil)
 
-func newRows(ctx context.Context, result *engine.Result, earlier Result, done func()) *Rows {
-	r := &Rows{columns: result.Schema, zone: result.Zone, ctx: ctx, result: result, done: done, outcome: earlier}
+func newRows(ctx context.Context, result *engine.Result, earlier Result, locate func(error) error, done func()) *Rows {
+	r := &Rows{
+		columns: result.Schema, zone: result.Zone, interrupt: result.Interrupt, locate: locate,
+		ctx: ctx, result: result, done: done, outcome: earlier,
+	}
 	r.outcome.RowsAffected += result.Affected
 	if result.Schema == nil {
 		r.finish(nil)
 		return r
 	}
 	r.schema = batch.ArrowSchema(result.Schema, result.Zone.String())
-	if result.Plain {
-		plain := arrow.MetadataFrom(map[string]string{"moteql.plain": "true"})
-		r.schema = arrow.NewSchema(r.schema.Fields(), &plain)
+	if notes := notesOn(result); notes != nil {
+		metadata := arrow.MetadataFrom(notes)
+		r.schema = arrow.NewSchema(r.schema.Fields(), &metadata)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -58,6 +65,16 @@ func newRows(ctx context.Context, result *engine.Result, earlier Result, done fu
 	})
 	r.done = func() { detach(); done() }
 	return r
+}
+
+func notesOn(result *engine.Result) map[string]string {
+	switch {
+	case result.Plain:
+		return map[string]string{"moteql.plain": "true"}
+	case result.Query != "":
+		return map[string]string{"moteql.query": result.Query, "moteql.continues": strconv.FormatBool(result.Continues)}
+	}
+	return nil
 }
 
 // finish ends the statement, if it still runs. The caller holds the lock.
@@ -71,7 +88,7 @@ func (r *Rows) finish(cause error) {
 	if err := result.Close(); cause == nil {
 		cause = err
 	}
-	r.err = blameClose(r.ctx, cause)
+	r.err = r.locate(blameClose(r.ctx, cause))
 	warnings := result.Warnings()
 	r.outcome.Warnings = append(r.outcome.Warnings, warnings...)
 	if handle := warningHandler(r.ctx); handle != nil {
@@ -124,6 +141,8 @@ func (r *Rows) discard() (Result, error) {
 // Schema describes the columns, and is nil for a statement with no result.
 // Timestamps carry the session's zone. The metadata "moteql.plain" is "true"
 // where the result is one column of lines to print as they are, as for EXPLAIN.
+// Where [Session.Run] gives rows of a running query, "moteql.query" is its name,
+// and "moteql.continues" is "true" for all but its first.
 func (r *Rows) Schema() *arrow.Schema { return r.schema }
 
 // Next moves to the next record batch. When it returns false the rows are
@@ -154,6 +173,9 @@ func (r *Rows) Err() error {
 
 // Close stops the statement, if it still runs, and returns any error in doing so.
 func (r *Rows) Close() error {
+	if r.interrupt != nil {
+		r.interrupt()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.result == nil {
@@ -187,9 +209,9 @@ func (r *Rows) RowsAffected() int64 { return r.outcome.RowsAffected }
 type warningKey struct{}
 
 // WithWarnings returns a context under which each statement, as it ends, passes
-// its warnings to handle. That is how they reach users of database/sql; without
-// it the driver logs them through log/slog. The handler may run on another
-// goroutine, and must not use the statement's rows or close the database.
+// its warnings to handle. That is how they reach users of database/sql and of
+// [DB.Append]; without it those log them through log/slog. The handler may run on
+// another goroutine, and must not use the statement's rows or close the database.
 func WithWarnings(ctx context.Context, handle func(warning string)) context.Context {
 	return context.WithValue(ctx, warningKey{}, handle)
 }

@@ -1,14 +1,13 @@
 package moteql
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"iter"
 	"time"
 
-	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/engine"
-	"github.com/moteql/moteql/sql"
 )
 
 // Session is a set of settings, which SET changes for the statements that start
@@ -29,7 +28,8 @@ type Result struct {
 	Warnings []string
 }
 
-// Exec runs the statements of text to their end, and discards any rows.
+// Exec runs the statements of text to their end, and discards any rows. A query
+// that exec starts on a stream without a source is left running, until kill.
 //
 // Each statement takes as many of args as it has parameters, in order, so $1 is
 // the first of that statement's own. Nothing runs if a statement does not parse
@@ -45,6 +45,9 @@ func (s *Session) Exec(ctx context.Context, text string, args ...any) (Result, e
 
 // Query is like Exec, but returns the rows of the last statement. They are
 // computed as they are read, until ctx ends. Close them, or read them to the end.
+//
+// The rows of a running query, which exec starts, come as rows are appended and
+// end at kill. Closing them, or the end of ctx, stops that query.
 func (s *Session) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
 	statements, err := parseScript(text)
 	if err != nil {
@@ -74,12 +77,12 @@ func (s *Session) query(ctx context.Context, statements script, args []any) (*Ro
 	if err != nil {
 		return nil, err
 	}
-	return s.start(ctx, last.statement, last.args, earlier)
+	return s.start(ctx, last, earlier, func(*engine.Result) {})
 }
 
 func (s *Session) finishAll(ctx context.Context, calls []call) (total Result, err error) {
 	for _, c := range calls {
-		rows, err := s.start(ctx, c.statement, c.args, total)
+		rows, err := s.start(ctx, c, total, (*engine.Result).Detach)
 		if err != nil {
 			return total, err
 		}
@@ -91,51 +94,85 @@ func (s *Session) finishAll(ctx context.Context, calls []call) (total Result, er
 }
 
 // start returns rows whose counts and warnings go on from those of earlier statements.
-func (s *Session) start(ctx context.Context, st sql.Statement, args []batch.Value, earlier Result) (*Rows, error) {
+// leave decides what becomes of the rows of a query that the statement leaves running.
+func (s *Session) start(ctx context.Context, c call, earlier Result, leave func(*engine.Result)) (*Rows, error) {
 	ctx, done, err := s.db.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.inner.Execute(ctx, st, args)
+	result, err := s.inner.Execute(ctx, c.statement, c.args)
 	if err != nil {
 		done()
-		return nil, blameClose(ctx, err)
+		return nil, c.locate(blameClose(ctx, err))
 	}
-	return newRows(ctx, result, earlier, done), nil
+	leave(result)
+	return newRows(ctx, result, earlier, c.locate, done), nil
 }
 
 // Run runs each statement of script as soon as it has been read, and yields its
 // rows, which are closed when the loop goes on. The first error is the last
 // thing yielded, also one that arose while rows were read. Errors call the script name.
+//
+// After each statement it also yields what the running queries that Run has
+// started in this session have given since; see [Rows.Schema]. They outlast the
+// script, until kill or [Session.Finish].
 func (s *Session) Run(ctx context.Context, name string, script io.Reader) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
-		for st, err := range sql.Split(name, script) {
-			more := true
+		for c, err := range readScript(name, script, nil) {
+			var rows *Rows
 			if err == nil {
-				more, err = s.offer(ctx, st, yield)
+				rows, err = s.start(ctx, c, Result{}, (*engine.Result).Follow)
 			}
-			if more && err != nil {
+			if err != nil {
 				yield(nil, err)
+				return
 			}
-			if !more || err != nil {
+			if !offer(rows, yield) || !s.offerGiven(ctx, yield) {
 				return
 			}
 		}
 	}
 }
 
-// offer closes the statement's rows even if the loop's body panics.
-func (s *Session) offer(ctx context.Context, st sql.Statement, yield func(*Rows, error) bool) (more bool, err error) {
-	rows, err := s.start(ctx, st, nil, Result{})
-	if err != nil {
-		return true, err
-	}
-	defer func() {
-		if err = rows.Close(); err == nil {
-			err = rows.Err()
+// Finish kills the running queries that [Session.Run] has started in this
+// session, and yields the rest of their rows as Run would. Last comes an error
+// if one of them has failed, unless status or kill has shown that.
+func (s *Session) Finish(ctx context.Context) iter.Seq2[*Rows, error] {
+	return func(yield func(*Rows, error) bool) {
+		err := s.db.use(ctx, func(context.Context) error {
+			warnings, err := s.inner.KillFollowed()
+			for _, warning := range warnings {
+				warningHandler(logWarnings(ctx))(warning)
+			}
+			return err
+		})
+		if s.offerGiven(ctx, yield) && err != nil {
+			yield(nil, err)
 		}
-	}()
-	return yield(rows, nil), nil
+	}
+}
+
+// offerGiven offers rows that are in memory already, and so need no open database.
+func (s *Session) offerGiven(ctx context.Context, yield func(*Rows, error) bool) (more bool) {
+	for _, result := range s.inner.Given() {
+		if !offer(newRows(ctx, result, Result{}, call{}.locate, func() {}), yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// offer yields rows, and then any error of theirs. It closes them even if the loop's body panics.
+func offer(rows *Rows, yield func(*Rows, error) bool) (more bool) {
+	defer func() { _ = rows.Close() }() // a loop that has ended takes no error
+	if !yield(rows, nil) {
+		return false
+	}
+	if err := cmp.Or(rows.Close(), rows.Err()); err != nil {
+		yield(nil, err)
+		return false
+	}
+	return true
 }
 
 // Location returns the session's time zone.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,8 @@ type Console struct {
 	display *display
 	format  string
 	printed bool // a result, which the next may need to be set apart from
+	// heading is the running query whose CSV header is the last one printed, if any.
+	heading string
 }
 
 // New returns a console. The format is table, csv, jsonl or markdown; "" means
@@ -45,7 +48,7 @@ func (c *Console) setFormat(name string) error {
 	if !slices.Contains(formats, strings.ToLower(name)) {
 		return fmt.Errorf("unknown format %q; %s", name, suggest.Hint(name, formats))
 	}
-	c.format = strings.ToLower(name)
+	c.format, c.heading = strings.ToLower(name), ""
 	return nil
 }
 
@@ -61,11 +64,25 @@ func (c *Console) Run(ctx context.Context, session *moteql.Session, name string,
 	return c.run(ctx, session, name, script, nil)
 }
 
-// run tells the shell, if there is one, of each result.
+// Finish follows a session's last script. It kills the queries that still run,
+// and prints the rest of their rows.
+func (c *Console) Finish(ctx context.Context, session *moteql.Session) error {
+	return c.finish(ctx, session, nil)
+}
+
+func (c *Console) finish(ctx context.Context, session *moteql.Session, sh *shell) error {
+	return c.printAll(session.Finish(moteql.WithWarnings(ctx, c.display.warnLater)), session, sh)
+}
+
 func (c *Console) run(ctx context.Context, session *moteql.Session, name string, script io.Reader, sh *shell) error {
+	return c.printAll(session.Run(moteql.WithWarnings(ctx, c.display.warnLater), name, &arrivals{ctx, script, c.display}), session, sh)
+}
+
+// printAll tells the shell, if there is one, of each result.
+func (c *Console) printAll(results iter.Seq2[*moteql.Rows, error], session *moteql.Session, sh *shell) error {
 	d := c.display
 	defer d.watch(session.Progress)()
-	for rows, err := range session.Run(moteql.WithWarnings(ctx, d.warnLater), name, &arrivals{ctx, script, d}) {
+	for rows, err := range results {
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,14 @@ func isPlain(rows *moteql.Rows) bool {
 	return plain == "true"
 }
 
+// queryOf returns the running query that gave the rows, or "", and whether it has given some before.
+func queryOf(rows *moteql.Rows) (name string, continues bool) {
+	notes := rows.Schema().Metadata()
+	name, _ = notes.GetValue("moteql.query")
+	earlier, _ := notes.GetValue("moteql.continues")
+	return name, earlier == "true"
+}
+
 // print shows a result as it comes, and returns its number of rows.
 func (c *Console) print(rows *moteql.Rows, zone *time.Location, sh *shell) (count int64, err error) {
 	schema, err := batch.SchemaOf(rows.Schema())
@@ -35,8 +43,13 @@ func (c *Console) print(rows *moteql.Rows, zone *time.Location, sh *shell) (coun
 				return nil, err
 			}
 		}
-		c.printed = true
-		return c.newWriter(out, schema, zone, isPlain(rows))
+		var options map[string][]string
+		query, continues := queryOf(rows)
+		if c.format == "csv" && continues && query == c.heading {
+			options = map[string][]string{"header": {"false"}}
+		}
+		c.printed, c.heading = true, query
+		return c.newWriter(out, schema, zone, isPlain(rows), options)
 	}); err != nil {
 		return 0, err
 	}
@@ -48,7 +61,7 @@ func (c *Console) print(rows *moteql.Rows, zone *time.Location, sh *shell) (coun
 	return count, cmp.Or(err, d.close())
 }
 
-func (c *Console) newWriter(out io.Writer, schema batch.Schema, zone *time.Location, plain bool) (adapters.Writer, error) {
+func (c *Console) newWriter(out io.Writer, schema batch.Schema, zone *time.Location, plain bool, options map[string][]string) (adapters.Writer, error) {
 	results := c.display.results
 	if c.format == "table" && !plain {
 		return layout.NewTable(out, schema, zone, results.limit(), results.style), nil
@@ -64,7 +77,7 @@ func (c *Console) newWriter(out io.Writer, schema batch.Schema, zone *time.Locat
 	case c.format != "jsonl" && plain:
 		return layout.Lines{W: out}, nil
 	}
-	return adapters.NewWriter(out, c.format, schema, zone, nil)
+	return adapters.NewWriter(out, c.format, schema, zone, options)
 }
 
 // eachBatch passes the rows to use, in a batch that is good until it returns.

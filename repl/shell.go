@@ -16,6 +16,7 @@ import (
 
 	"github.com/moteql/moteql"
 	"github.com/moteql/moteql/internal/draw"
+	"github.com/moteql/moteql/internal/draw/glyph"
 	"github.com/moteql/moteql/repl/internal/edit"
 )
 
@@ -65,7 +66,14 @@ func (c *Console) Interact(ctx context.Context, session *moteql.Session) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, editor.Close()) }()
-	return sh.loop(ctx, editor)
+	if err := sh.loop(ctx, editor); err != nil {
+		return err
+	}
+	// As with any other statement of the shell, a failure is no cause for an exit status.
+	if err := sh.finish(ctx, session, sh); err != nil && !errors.Is(err, ErrOutputClosed) {
+		sh.Report(err)
+	}
+	return nil
 }
 
 func (sh *shell) loop(ctx context.Context, editor *edit.Editor) error {
@@ -140,6 +148,9 @@ func (sh *shell) summarise(rows *moteql.Rows, count int64, took time.Duration) {
 	case rows.Schema() == nil:
 		parts = []string{counted + " written"}
 	case !isPlain(rows):
+		if query, _ := queryOf(rows); query != "" {
+			counted += " from " + glyph.Escape(query)
+		}
 		parts, sh.lastIsWhole = []string{counted}, true
 	}
 	if sh.timing {

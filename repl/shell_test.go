@@ -196,6 +196,13 @@ func TestInclude(t *testing.T) {
 	term.expect(`\i absent.sql`, "absent.sql: no such file")
 }
 
+func TestRunningQuery(t *testing.T) {
+	term := startShell(t, t.TempDir(), 120, 24)
+	term.expect(`CREATE STREAM s (ts TIMESTAMP, v INT); s: Map("v * 111 AS w") : q; exec q;`, "(ok)")
+	term.expect(`INSERT INTO s VALUES ('2025-01-01', 7);`, "777", "(1 row from q)")
+	term.expect(`kill q; status q;`, "killed")
+}
+
 func TestChart(t *testing.T) {
 	term := startShell(t, withMotes(t, 1200), 80, 24, "NO_COLOR=1")
 	term.expect(`\chart`, "run a query first")

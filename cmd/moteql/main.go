@@ -85,7 +85,9 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 	case interactive:
 		return console.Interact(ctx, session)
 	case fromStdin:
-		return console.Run(ctx, session, "", stdin)
+		if err := console.Run(ctx, session, "", stdin); err != nil {
+			return err
+		}
 	}
 	for _, text := range j.texts {
 		if err := console.Run(ctx, session, "", strings.NewReader(text)); err != nil {
@@ -97,7 +99,7 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 			return err
 		}
 	}
-	return nil
+	return console.Finish(ctx, session)
 }
 
 // checkScript does not open what is not a plain file: that would use up a named pipe.

@@ -50,6 +50,9 @@ func TestCommandLine(t *testing.T) {
 	inFreshDirectory(t)
 	const (
 		values = "SELECT 1.5 AS x, '' AS e, NULL AS n, 'a|b' AS t"
+		live   = "CREATE STREAM s (ts TIMESTAMP); CREATE VIEW q AS SELECT count(*) AS n FROM s [TUMBLING 1 DAY]; exec q;"
+		first  = "INSERT INTO s VALUES ('2025-01-01');"
+		second = "INSERT INTO s VALUES ('2025-01-02'), ('2025-01-02');"
 		late   = "CREATE STREAM s WITH (path = 'motes.csv', lateness = '1s');"
 	)
 	for _, test := range []struct {
@@ -66,6 +69,13 @@ func TestCommandLine(t *testing.T) {
 		{args: []string{"-c", "SET timezone = '+01:00'", "-c", "SELECT min(ts) AS t FROM 'motes.csv'"}, stdout: "t\n2025-01-01T01:00:00+01:00\n"},
 		{args: []string{"-c", ""}, stdin: "SELECT 1"},
 		{stdin: "SELECT 1 AS a; SELECT 2 AS b", stdout: "a\n1\nb\n2\n"},
+		{args: []string{"-c", live, "-c", first + second}, stdout: "n\n1\n2\n"},
+		{stdin: live + first + second + "kill q; SELECT 3 AS x", stdout: "n\n1\n2\nx\n3\n"},
+		{stdin: live + first + second + "SELECT 3 AS x", stdout: "n\n1\nx\n3\nn\n2\n"},
+		{stdin: live, stdout: "n\n"},
+		{stdin: live + second + first, stdout: "n\n2\n", stderr: "1 late row of s"},
+		{stdin: `load "define.sql"; load "count.sql"`, stdout: "n\n3\n"},
+		{stdin: `load "broken.sql"`, status: 1, stdout: "a\n1\n", stderr: "broken.sql:2:8"},
 		{args: []string{"run", "define.sql", "count.sql"}, stdout: "n\n3\n"},
 		{args: []string{"run", "define.sql", "--format", "jsonl", "count.sql"}, stdout: "{\"n\":3}\n"},
 		{args: []string{"--db", "kept", "run", "define.sql"}},

@@ -21,8 +21,7 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 		held.add(chunks)
 		rows = n
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.lockDefinitions()()
 	old, exists := e.catalog.Stream(c.Stream.Name)
 	switch {
 	case exists && c.IfNotExists:
@@ -31,6 +30,9 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 		return 0, c.Locate(fmt.Errorf("the %s %s exists and holds rows\nhint: to lose them, first run DROP %s", old.Kind, old.Name, strings.ToUpper(old.Kind)))
 	case exists && !c.Replace:
 		return 0, c.Locate(fmt.Errorf("the %s %s exists already\nhint: use CREATE OR REPLACE, or IF NOT EXISTS", old.Kind, old.Name))
+	}
+	if err := e.queries.checkUnused(c.Stream.Name); err != nil {
+		return 0, c.Locate(err)
 	}
 	if c.LateInto != nil {
 		if _, taken := e.catalog.Stream(c.LateInto.Name); !taken {
@@ -45,19 +47,22 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 	}
 	delete(e.rows, old)
 	e.rows[c.Stream] = held
+	e.queries.forget(c.Stream.Name)
 	r.warnNotKept(c.Stream, rows)
 	return rows, nil
 }
 
 // define puts views in place of any of their names: all of them, or none.
 func (e *Engine) define(views []*catalog.Stream) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.lockDefinitions()()
 	replaced := make([]*catalog.Stream, len(views))
 	for i, view := range views {
 		old, exists := e.catalog.Stream(view.Name)
 		if replaced[i] = old; exists && old.Kind != "view" {
 			return fmt.Errorf("the %s %s exists already\nhint: choose another name, or first run DROP %s %s", old.Kind, old.Name, strings.ToUpper(old.Kind), old.Name)
+		}
+		if err := e.queries.checkUnused(view.Name); err != nil {
+			return err
 		}
 	}
 	for i, view := range views {
@@ -72,7 +77,20 @@ func (e *Engine) define(views []*catalog.Stream) error {
 			return err
 		}
 	}
+	for _, view := range views {
+		e.queries.forget(view.Name)
+	}
 	return nil
+}
+
+// lockDefinitions also keeps queries from starting, so that none comes to read what is being replaced.
+func (e *Engine) lockDefinitions() (unlock func()) {
+	e.queries.mu.Lock()
+	e.mu.Lock()
+	return func() {
+		e.mu.Unlock()
+		e.queries.mu.Unlock()
+	}
 }
 
 func (r *run) warnNotKept(s *catalog.Stream, rows int64) {
@@ -82,13 +100,16 @@ func (r *run) warnNotKept(s *catalog.Stream, rows int64) {
 }
 
 func (e *Engine) drop(s *catalog.Stream) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.lockDefinitions()()
+	if err := e.queries.checkUnused(s.Name); err != nil {
+		return err
+	}
 	current, _ := e.catalog.Stream(s.Name)
 	if err := e.catalog.Delete(s.Name); err != nil {
 		return err
 	}
 	delete(e.rows, current)
+	e.queries.forget(s.Name)
 	return nil
 }
 
@@ -111,8 +132,16 @@ func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, l
 	return sql.BindAppend(stream, source, lenient, r.settings.zone, r.scope)
 }
 
-// insert adds all of the command's rows, or none.
 func (r *run) insert(c *catalog.Command) (int64, error) {
+	rows, err := r.add(c)
+	if err == nil {
+		r.warnNotKept(c.Stream, rows)
+	}
+	return rows, err
+}
+
+// add adds all of the command's rows, or none.
+func (r *run) add(c *catalog.Command) (int64, error) {
 	chunks, rows, err := r.collect(c.Plan)
 	if err != nil {
 		return 0, err
@@ -121,8 +150,7 @@ func (r *run) insert(c *catalog.Command) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	r.warnNotKept(c.Stream, rows)
-	return rows, r.engine.change(c.Stream, func(h *heldRows) { h.addTimed(chunks, times) })
+	return rows, r.change(c.Stream, func(h *heldRows) { h.addTimed(chunks, times) })
 }
 
 // checked computes the rows to insert, and fails if a query could not read one of them.
@@ -142,18 +170,4 @@ func (r *run) check(c *catalog.Command, chunks []*batch.Batch) (times timeRun, e
 		err = fmt.Errorf("cannot add row %d to %s: column %s %s", bad.Line, c.Stream.Name, bad.Column, bad.Cause)
 	}
 	return times, err
-}
-
-// change changes the rows of s, if that is still what its name means.
-func (e *Engine) change(s *catalog.Stream, f func(*heldRows)) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if current, _ := e.catalog.Stream(s.Name); current != s {
-		return fmt.Errorf("%s was dropped or replaced while rows were being added to it", s.Name)
-	}
-	if e.rows[s] == nil {
-		e.rows[s] = &heldRows{}
-	}
-	f(e.rows[s])
-	return nil
 }

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type Engine struct {
 	catalog *catalog.Catalog
 	durable bool
 	errors  errorLog
+	queries queries
 
 	// mu makes a change to a definition and to its rows one step.
 	mu        sync.RWMutex
@@ -36,8 +38,12 @@ func Open(dir string) (*Engine, error) {
 	return &Engine{catalog: c, durable: dir != "", rows: map[*catalog.Stream]*heldRows{}}, nil
 }
 
-// Close closes the database. No statement may still be running.
-func (e *Engine) Close() error { return e.catalog.Close() }
+// Close kills the running queries and closes the database. No statement may still be running.
+func (e *Engine) Close() error {
+	e.queries.mu.Lock()
+	defer e.queries.mu.Unlock()
+	return errors.Join(e.NewSession().newRun(context.Background()).finishAll(e.queries.live), e.catalog.Close())
+}
 
 // Register adds a function that is written in Go.
 func (e *Engine) Register(f *algebra.Function) error {
@@ -67,14 +73,17 @@ func (e *Engine) Columns(stream string) (batch.Schema, error) {
 }
 
 // Append adds a copy of some rows to a stream or table, as INSERT would.
-func (e *Engine) Append(ctx context.Context, stream string, names []string, b *batch.Batch) (err error) {
+func (e *Engine) Append(ctx context.Context, stream string, names []string, b *batch.Batch, warn func(string)) (err error) {
 	defer guard(&err)
 	r := e.NewSession().newRun(ctx)
 	c, err := r.bindAppend(stream, names, []*batch.Batch{b}, false)
 	if err != nil {
 		return err
 	}
-	_, err = r.insert(c)
+	_, err = r.add(c)
+	for _, warning := range r.warnings {
+		warn(warning)
+	}
 	return err
 }
 

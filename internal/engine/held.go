@@ -14,6 +14,8 @@ type heldRows struct {
 	chunks []*batch.Batch
 	// The first sorted rows are known to be in event-time order, up to the time newest.
 	rows, sorted, newest int64
+	// watch, unless nil, is shown each new chunk.
+	watch func(*batch.Batch)
 	// late counts the copies of each late row that have come here, by its stream and its values.
 	late map[lateRow]int
 }
@@ -57,7 +59,9 @@ func (h *heldRows) addTimed(chunks []*batch.Batch, times timeRun) {
 // a time end up in full batches after few copies.
 func (h *heldRows) add(chunks []*batch.Batch) {
 	for _, chunk := range chunks {
-		h.rows += int64(chunk.N)
+		if h.rows += int64(chunk.N); h.watch != nil {
+			h.watch(chunk)
+		}
 		for n := len(h.chunks); n > 0 && h.chunks[n-1].N <= chunk.N && fitTogether(h.chunks[n-1], chunk); n-- {
 			merged := h.chunks[n-1].Clone()
 			merged.Append(chunk)

@@ -16,8 +16,13 @@ type Result struct {
 	Affected int64 // rows inserted or copied
 	// Plain says that the result is one column of lines, to print as they are.
 	Plain bool
+	// Query names the running query whose rows these are, in a result of
+	// Session.Given. Continues says that it is not that query's first.
+	Query     string
+	Continues bool
 
 	run   *run
+	live  *query // that the statement started
 	first *batch.Batch
 	next  func() (*batch.Batch, bool)
 	stop  func()
@@ -45,8 +50,11 @@ func (r *Result) start(schema batch.Schema, produce func(emitter) error) error {
 	return r.err
 }
 
-// Next returns rows that are good until the next call, or io.EOF.
+// Next returns rows that are good until the next call, or io.EOF. It waits for those of a running query.
 func (r *Result) Next() (*batch.Batch, error) {
+	if u := r.unread(); u != nil {
+		return u.await(r.run.ctx)
+	}
 	if b := r.first; b != nil {
 		r.first = nil
 		return b, nil
@@ -64,6 +72,10 @@ func (r *Result) Next() (*batch.Batch, error) {
 
 // Close stops the statement, if it still runs, and returns any error in doing so.
 func (r *Result) Close() error {
+	if u := r.unread(); u != nil {
+		r.Interrupt()
+		u.ignore()
+	}
 	if r.stop == nil || r.err != nil {
 		return nil
 	}

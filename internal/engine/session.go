@@ -21,6 +21,7 @@ type Session struct {
 
 	mu       sync.Mutex
 	settings settings
+	followed []*followed
 }
 
 // NewSession returns a session with the default settings.
@@ -53,6 +54,7 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 	for {
 		r := s.newRun(ctx)
 		r.scope.widenings = guesses
+		guesses.warnOfText(r)
 		s.newest.Store(&r.meter)
 		bound, err := sql.Bind(st, args, r.settings.zone, r.scope)
 		if err != nil && refuted != nil {
@@ -104,12 +106,15 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 			err = c.Locate(err)
 		}
 	case catalog.Exec:
-		if c.Sink != nil {
-			c.Command = c.Sink
-		} else {
-			c.Command = &catalog.Command{Verb: catalog.Query, Plan: c.Plan}
-		}
-		return r.perform(c)
+		err = r.startQuery(c, result)
+	case catalog.Kill:
+		err = r.kill(c)
+	case catalog.Status:
+		err = result.start(statusSchema, func(emit emitter) error { return emit(r.engine.queries.status(c.Stream.Name)) })
+	case catalog.ExplainAQL:
+		err = r.explainAQL(c, result)
+	case catalog.Visualize:
+		err = r.visualize(c, result)
 	default:
 		err = fmt.Errorf("no way to carry out the verb %d", c.Verb)
 	}

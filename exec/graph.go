@@ -1,0 +1,198 @@
+package exec
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/moteql/moteql/exec/internal/scan"
+	"github.com/moteql/moteql/exec/internal/state"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Graph runs the queries that have no end, on rows that are fed to it. Queries
+// share the operators that would do the same work. All of it happens inside the
+// calls, which must come one at a time and not from a Consumer. The zero Graph is empty.
+type Graph struct {
+	vertices []*vertex // each after its inputs
+	late     Late      // of the batch being fed
+}
+
+// Consumer takes a running query's result.
+type Consumer interface {
+	// Push takes a batch without a selection, good until it returns. An error ends the query.
+	Push(*batch.Batch) error
+	// End is the last call. Its argument is nil unless the query has failed.
+	End(error)
+}
+
+// Query is a plan that has been started in a Graph.
+type Query struct {
+	graph    *Graph
+	consumer Consumer
+	vertices []*vertex // each after its inputs; none once it has ended
+	limit    int64
+	bytes    int
+	late     int64
+}
+
+// Late is the rows of a batch that a Reorder node turned away.
+type Late struct {
+	Reorder *algebra.Node
+	Rows    *batch.Batch
+}
+
+// Start runs a plan on the rows fed from now on. A failure goes to the consumer.
+func (g *Graph) Start(p *Prepared, batchRows int, memoryLimit int64, consumer Consumer) *Query {
+	q := &Query{graph: g, consumer: consumer, limit: memoryLimit}
+	known := len(g.vertices)
+	root, err := q.build(p, p.plan, batchRows)
+	if err != nil {
+		q.Stop(err)
+		return q
+	}
+	result := &vertex{graph: g, op: graphResult{query: q}, inputs: []*vertex{root}, mark: batch.NoTime}
+	result.connect()
+	q.use(result)
+	// Backwards, so that a join has its table before any row comes from the left.
+	for _, v := range slices.Backward(slices.Clone(g.vertices[known:])) {
+		v.preload(p)
+	}
+	q.checkMemory()
+	return q
+}
+
+// build finds or makes the vertex of a node. That of a finite input is nil.
+func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, error) {
+	g := q.graph
+	v := &vertex{graph: g, node: n, batchRows: batchRows, mark: batch.NoTime, inputs: make([]*vertex, len(n.Inputs))}
+	v.prints = append(v.prints, algebra.FingerprintOf(n.Op))
+	for i, input := range n.Inputs {
+		var err error
+		if rows, finite := p.finite[input]; finite {
+			v.prints = append(v.prints, rows.print)
+		} else if v.inputs[i], err = q.build(p, input, batchRows); err != nil {
+			return nil, err
+		}
+	}
+	if i := slices.IndexFunc(g.vertices, func(other *vertex) bool { return other.standsFor(v) }); i >= 0 {
+		q.use(g.vertices[i])
+		return g.vertices[i], nil
+	}
+	if err := v.makeOperator(); err != nil {
+		return nil, err
+	}
+	v.connect()
+	g.vertices = append(g.vertices, v)
+	q.use(v)
+	return v, nil
+}
+
+func (q *Query) use(v *vertex) {
+	if !slices.Contains(v.users, q) {
+		v.users, q.vertices, q.bytes = append(v.users, q), append(q.vertices, v), q.bytes+v.bytes
+	}
+}
+
+// Feed gives the queries new rows of a stream, which had so many before them. If
+// queries differ on which rows are late, it returns those of the one that lost most.
+func (g *Graph) Feed(stream string, rows *batch.Batch, before int64) Late {
+	g.late = Late{}
+	for _, v := range g.vertices {
+		if op, ok := v.op.(*scan.Scan); ok && len(v.users) > 0 && v.node.Op.(*algebra.Scan).Source.Name == stream {
+			v.call(func() error { return op.Take(rows, before) })
+		}
+	}
+	return g.late
+}
+
+// Finish ends the query's input, so that it gives all that it holds.
+func (q *Query) Finish() {
+	if err := q.unshare(); err != nil {
+		q.Stop(err)
+	}
+	for _, v := range q.vertices {
+		if _, ok := v.op.(*scan.Scan); ok {
+			v.call(func() error { return v.Advance(batch.EndOfTime) })
+		}
+	}
+	q.Stop(nil)
+}
+
+// unshare gives the query its own copy of each operator that others use too.
+func (q *Query) unshare() error {
+	copies := map[*vertex]*vertex{}
+	for _, v := range q.vertices {
+		if len(v.users) == 1 {
+			continue
+		}
+		var err error
+		if copies[v], err = v.duplicate(); err != nil {
+			return err
+		}
+	}
+	for i, v := range q.vertices {
+		if own := copies[v]; own != nil {
+			v.users, own.users = without(v.users, q), []*Query{q}
+			v, q.vertices[i] = own, own
+		}
+		v.disconnect()
+		for j, input := range v.inputs {
+			if own := copies[input]; own != nil {
+				v.inputs[j] = own
+			}
+		}
+		v.connect()
+	}
+	return nil
+}
+
+func (v *vertex) duplicate() (*vertex, error) {
+	own := &vertex{
+		graph: v.graph, node: v.node, batchRows: v.batchRows, inputs: slices.Clone(v.inputs), mark: v.mark, bytes: v.bytes,
+	}
+	if err := own.makeOperator(); err != nil {
+		return nil, err
+	}
+	var saved bytes.Buffer
+	saving := state.Saving(&saved)
+	v.op.State(saving)
+	restoring := state.Restoring(&saved)
+	own.op.State(restoring)
+	return own, errors.Join(saving.Err(), restoring.Err())
+}
+
+// Stop ends the query at once, if it still runs, and tells its consumer the cause.
+func (q *Query) Stop(cause error) {
+	if q.consumer == nil {
+		return
+	}
+	for _, v := range q.vertices {
+		if v.users = without(v.users, q); len(v.users) == 0 {
+			v.disconnect()
+			q.graph.vertices = without(q.graph.vertices, v)
+		}
+	}
+	consumer := q.consumer
+	q.vertices, q.consumer = nil, nil
+	consumer.End(cause)
+}
+
+// Late counts the rows that came too late for the query.
+func (q *Query) Late() int64 { return q.late }
+
+// Shared counts the query's operators that another query uses too.
+func (q *Query) Shared() (n int) {
+	for _, v := range q.vertices {
+		if len(v.users) > 1 {
+			n++
+		}
+	}
+	return n
+}
+
+// without returns a new slice, as a query can end in the midst of a loop over the old one.
+func without[T comparable](s []T, x T) []T {
+	return slices.DeleteFunc(slices.Clone(s), func(y T) bool { return y == x })
+}

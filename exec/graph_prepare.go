@@ -1,0 +1,113 @@
+package exec
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/moteql/moteql/exec/internal/state"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Prepared is a plan for a Graph, with the rows of its finite parts.
+type Prepared struct {
+	plan   *algebra.Node
+	finite map[*algebra.Node]finiteRows
+}
+
+type finiteRows struct {
+	batches []*batch.Batch
+	// print is of the rows themselves: a table or a file may change between one query's start and the next.
+	print algebra.Fingerprint
+}
+
+// Live reports whether a plan reads rows that are yet to come.
+func Live(n *algebra.Node) bool {
+	scan, ok := n.Op.(*algebra.Scan)
+	return ok && scan.Live || slices.ContainsFunc(n.Inputs, Live)
+}
+
+// Prepare refuses a live plan that could never answer, and has run compute the finite parts of any other.
+func Prepare(plan *algebra.Node, memoryLimit int64, run func(*algebra.Node, func(*batch.Batch) error) error) (*Prepared, error) {
+	parts, err := finiteParts(plan)
+	if err != nil {
+		return nil, err
+	}
+	p, size := &Prepared{plan, map[*algebra.Node]finiteRows{}}, int64(0)
+	for _, n := range parts {
+		if _, done := p.finite[n]; done {
+			continue
+		}
+		var batches []*batch.Batch
+		hash := sha256.New()
+		digest := state.Saving(hash)
+		err := run(n, func(b *batch.Batch) error {
+			b = b.Clone()
+			if batches, size = append(batches, b), size+int64(b.Size()); size > memoryLimit {
+				return fmt.Errorf("the tables and files that the query reads take more than its memory_limit of %s\n"+
+					"hint: raise it, or filter them", humanize.IBytes(uint64(memoryLimit)))
+			}
+			state.Keep(digest, b)
+			return digest.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+		p.finite[n] = finiteRows{batches, algebra.Fingerprint(hash.Sum(nil))}
+	}
+	return p, nil
+}
+
+// finiteParts returns the largest subplans that end by themselves and give plain rows.
+func finiteParts(n *algebra.Node) (parts []*algebra.Node, err error) {
+	live := Live(n)
+	if !live && !n.Relation {
+		return []*algebra.Node{n}, nil
+	}
+	for _, input := range n.Inputs {
+		under, err := finiteParts(input)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, under...)
+	}
+	if live {
+		err = waitsForEnd(n)
+	}
+	return parts, err
+}
+
+// waitsForEnd explains why an operator on a live input would give nothing until that ends.
+func waitsForEnd(n *algebra.Node) error {
+	refuse := func(what, fix string) error {
+		return errors.New(what + " waits for the end of a stream that has none\nhint: " + fix + "; or read the rows so far with SELECT")
+	}
+	switch op := n.Op.(type) {
+	case *algebra.Sort:
+		if op.Keys[0].Expr.Op == algebra.OpEventTime {
+			return refuse("putting rows back in time order", "leave out FILL, or the keys of Resample")
+		}
+		return refuse("ORDER BY", "leave it out, as rows come in time order")
+	case *algebra.Window:
+		if op.Kind == algebra.WholeWindow {
+			return refuse("an aggregate without a window", "give the stream one, such as [TUMBLING 1 MINUTE] or [UNBOUNDED]")
+		}
+	case *algebra.Over:
+		if op.Hold == algebra.HoldAll {
+			return refuse(op.Call.Format(n.Schema)+" OVER the whole input", "order it by the event time")
+		}
+	case *algebra.Union:
+		if !n.Relation && !n.Ordered {
+			return refuse("a union of rows that are not all in time order", "unite only streams, not tables")
+		}
+	case *algebra.Join:
+		if op.Method == algebra.TableJoin && Live(n.Inputs[1]) {
+			return refuse("a join or subquery that reads a stream as a table", "give that stream a window, such as [RANGE 1 MINUTE]")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package exec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/moteql/moteql/exec/internal/flow"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// A vertex is an operator of a Graph, and the sink that carries its output to
+// all that read it, under the terms of flow.Operator. A reader's failure ends
+// the queries that use that reader, and never comes back to the vertex.
+type vertex struct {
+	graph     *Graph
+	node      *algebra.Node // nil for a query's result
+	op        flow.Operator
+	batchRows int
+	prints    []algebra.Fingerprint // of the operator, then of the rows of each finite input
+	inputs    []*vertex             // nil for a finite one
+	readers   []graphEdge
+	users     []*Query
+
+	begun bool  // a row or a watermark has come from another vertex
+	mark  int64 // the last watermark put out
+	bytes int
+
+	dense   *batch.Batch
+	changes batch.Changes
+}
+
+type graphEdge struct {
+	to    *vertex
+	input int
+}
+
+var errUnused = errors.New("no query uses the operator")
+
+func (v *vertex) makeOperator() (err error) {
+	// Bad cells have been reported by the statement that brought them.
+	env := &Env{BatchRows: v.batchRows, Rejected: func(*algebra.Node, *algebra.BadRow) {}, Late: v.turnAway}
+	v.op, err = newOperator(v.node, env, nil, v)
+	return err
+}
+
+func (v *vertex) turnAway(n *algebra.Node, rows *batch.Batch) error {
+	for _, q := range v.users {
+		q.late += int64(rows.Len())
+	}
+	if most := &v.graph.late; most.Rows == nil || most.Rows.N < rows.Len() {
+		*most = Late{n, (&batch.Batch{Cols: rows.Cols, N: rows.N, Sel: rows.Sel}).Clone()}
+	}
+	return nil
+}
+
+// standsFor reports whether v will give, from now on, just what a new vertex would.
+func (v *vertex) standsFor(fresh *vertex) bool {
+	return v.mark != batch.EndOfTime && (!v.begun || forgets(v.node.Op)) &&
+		slices.Equal(v.prints, fresh.prints) && slices.Equal(v.inputs, fresh.inputs)
+}
+
+// forgets reports whether what an operator makes of a row owes nothing to the
+// rows before. A Reorder that holds no rows counts: being late is a fact about the stream.
+func forgets(op algebra.Operator) bool {
+	switch op := op.(type) {
+	case *algebra.Scan, *algebra.Filter, *algebra.Project, *algebra.Unnest:
+		return true
+	case *algebra.Reorder:
+		return op.Lateness == 0
+	case *algebra.Join:
+		return op.Method == algebra.TableJoin
+	}
+	return false
+}
+
+func (v *vertex) connect() {
+	for i, from := range v.inputs {
+		if from != nil {
+			from.readers = append(from.readers, graphEdge{v, i})
+		}
+	}
+}
+
+func (v *vertex) disconnect() {
+	for i, from := range v.inputs {
+		if from != nil {
+			from.readers = without(from.readers, graphEdge{v, i})
+		}
+	}
+}
+
+// preload gives the operator the whole of each finite input.
+func (v *vertex) preload(p *Prepared) {
+	for i, from := range slices.Backward(v.inputs) {
+		if from != nil {
+			continue
+		}
+		for _, b := range p.finite[v.node.Inputs[i]].batches {
+			v.call(func() error { return v.op.Push(i, b) })
+		}
+		v.call(func() error { return v.op.Advance(i, batch.EndOfTime) })
+	}
+}
+
+// call sets the operator to work, unless nothing more is wanted of it.
+func (v *vertex) call(work func() error) {
+	if len(v.users) == 0 || v.mark == batch.EndOfTime {
+		return
+	}
+	if err := caught(work); err != nil {
+		for _, q := range v.users {
+			q.Stop(err)
+		}
+		return
+	}
+	grown := v.op.Size() - v.bytes
+	if v.bytes += grown; grown != 0 {
+		for _, q := range v.users {
+			q.bytes += grown
+			q.checkMemory()
+		}
+	}
+}
+
+// caught keeps a fault in one operator from leaving the others with half a batch.
+func caught(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\nhint: this is a fault in MoteQL; please report it with the query", cause)
+		}
+	}()
+	return work()
+}
+
+// checkMemory charges each query for the whole of a shared operator, as it would be charged alone.
+func (q *Query) checkMemory() {
+	if int64(q.bytes) <= q.limit || len(q.vertices) == 0 {
+		return
+	}
+	largest := slices.MaxFunc(q.vertices, func(a, b *vertex) int { return cmp.Compare(a.bytes, b.bytes) })
+	q.Stop(fmt.Errorf("the query needs more than its memory_limit of %s: the %s operator holds %s (%s)\n"+
+		"hint: raise it before exec, as in SET memory_limit = '%s', or use shorter windows or fewer keys",
+		humanize.IBytes(uint64(q.limit)), largest.node.Name(), humanize.IBytes(uint64(largest.bytes)),
+		largest.node, humanize.IBytes(4*uint64(q.limit))))
+}
+
+func (v *vertex) Push(b *batch.Batch) error {
+	if v.mark == batch.EndOfTime || b.Len() == 0 && (b.Changes == nil || len(b.Changes.Firings) == 0) {
+		return nil
+	}
+	var dense *batch.Batch
+	for _, e := range v.readers {
+		rows := b
+		if _, selective := e.to.op.(flow.Selective); b.Sel != nil && !selective {
+			if dense == nil {
+				dense = v.compact(b)
+			}
+			rows = dense
+		}
+		e.to.begun = true
+		e.to.call(func() error { return e.to.take(e.input, rows) })
+	}
+	if len(v.users) == 0 {
+		return errUnused
+	}
+	return nil
+}
+
+func (v *vertex) take(input int, b *batch.Batch) error {
+	if err := v.op.Push(input, b); err != nil || v.node == nil {
+		return err
+	}
+	// A Reorder may put off its sorting until more rows come, and here there may be none for long.
+	if op, ok := v.node.Op.(*algebra.Reorder); ok && op.Lateness > 0 {
+		if due := algebra.AddTime(slices.Max(b.Time), -op.Lateness); due > v.mark {
+			return v.op.Advance(input, due)
+		}
+	}
+	return nil
+}
+
+func (v *vertex) compact(b *batch.Batch) *batch.Batch {
+	if v.dense == nil {
+		v.dense = batch.New(b.Types())
+	}
+	v.dense.Reset()
+	v.dense.Append(b)
+	if b.Changes != nil {
+		v.changes.Select(b.Changes, b.Sel)
+		v.dense.Changes = &v.changes
+	}
+	return v.dense
+}
+
+func (v *vertex) Advance(t int64) error {
+	if t <= v.mark || t != batch.EndOfTime && !v.node.Ordered {
+		return nil
+	}
+	v.mark = t
+	for _, e := range v.readers {
+		e.to.begun = true
+		e.to.call(func() error { return e.to.op.Advance(e.input, t) })
+	}
+	return nil
+}
+
+// graphResult is the operator after a query's last.
+type graphResult struct {
+	flow.Stateless
+	query *Query
+}
+
+func (r graphResult) Push(_ int, b *batch.Batch) error { return r.query.consumer.Push(b) }
+
+func (r graphResult) Advance(_ int, t int64) error {
+	if t == batch.EndOfTime {
+		r.query.Stop(nil)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// An outlet is where a live query's rows go.
+type outlet interface {
+	// write takes a batch that is good until it returns.
+	write(*batch.Batch) error
+	// close is given the query's failure, if any.
+	close(cause error) error
+}
+
+func (r *run) openOutlet(sink *catalog.Command) (outlet, error) {
+	switch {
+	case sink == nil:
+		return &unread{limit: r.settings.memoryLimit, changed: make(chan struct{}, 1)}, nil
+	case sink.Verb == catalog.Insert:
+		return &streamOutlet{insert: sink}, nil
+	}
+	if format, options, ok := logFormat(sink); ok {
+		file, err := os.Create(sink.Name)
+		if err != nil {
+			return nil, err
+		}
+		writer, err := adapters.NewWriter(file, format, sink.Plan.Schema, r.settings.location, options)
+		if err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		return &fileOutlet{sink.Name, writer.Write, func() error { return errors.Join(writer.Close(), file.Close()) }}, nil
+	}
+	file, err := adapters.Create(sink.Name, sink.Plan.Schema, r.settings.location, sink.Options)
+	if err != nil {
+		return nil, err
+	}
+	return &fileOutlet{sink.Name, file.Write, file.Commit}, nil
+}
+
+// logFormat tells the files that can be read while they grow. Others appear when they are whole.
+func logFormat(sink *catalog.Command) (format string, options algebra.Options, ok bool) {
+	options = algebra.Options{}
+	switch strings.ToLower(filepath.Ext(sink.Name)) {
+	case ".tsv":
+		format, options["delimiter"] = "csv", []string{"\t"}
+	case ".csv", ".log", ".txt", "":
+		format = "csv"
+	case ".jsonl", ".ndjson":
+		format = "jsonl"
+	}
+	maps.Copy(options, sink.Options)
+	return format, options, format != "" && sink.Name != "-" && !options.Has("format")
+}
+
+// A fileOutlet keeps the rows that came before a failure.
+type fileOutlet struct {
+	path   string
+	add    func(*batch.Batch) error
+	finish func() error
+}
+
+func (f *fileOutlet) write(b *batch.Batch) error { return f.add(b) }
+
+func (f *fileOutlet) close(error) error { return f.finish() }
+
+// A streamOutlet holds rows until the graph is at rest, and they can be inserted.
+type streamOutlet struct {
+	insert  *catalog.Command
+	pending []*batch.Batch
+}
+
+func (s *streamOutlet) write(b *batch.Batch) error {
+	s.pending = append(s.pending, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone())
+	return nil
+}
+
+func (*streamOutlet) close(error) error { return nil }
+
+// unread holds a result's rows until its reader, on any goroutine, takes them.
+type unread struct {
+	limit   int64
+	changed chan struct{} // has room for one signal
+
+	mu      sync.Mutex
+	batches []*batch.Batch
+	bytes   int64
+	ignored bool  // there is no reader
+	end     error // io.EOF or the query's failure, once it has ended
+}
+
+func (u *unread) write(b *batch.Batch) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.ignored {
+		return nil
+	}
+	defer u.signal()
+	if n := len(u.batches); n == 0 || u.batches[n-1].N+b.N > batch.DefaultRows || u.batches[n-1].Size()+b.Size() > 4<<20 {
+		u.batches = append(u.batches, batch.New(b.Types()))
+		u.bytes += int64(u.batches[n].Size())
+	}
+	last := u.batches[len(u.batches)-1]
+	before := last.Size()
+	last.Append(&batch.Batch{Cols: b.Cols, N: b.N})
+	if u.bytes += int64(last.Size() - before); u.bytes > u.limit {
+		return fmt.Errorf("its unread rows take more than the memory_limit of %s\n"+
+			"hint: read them as they come, add rows in smaller parts, or send them to a Sink", humanize.IBytes(uint64(u.limit)))
+	}
+	return nil
+}
+
+func (u *unread) close(cause error) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.end = cause; cause == nil {
+		u.end = io.EOF
+	}
+	u.signal()
+	return nil
+}
+
+func (u *unread) signal() {
+	select {
+	case u.changed <- struct{}{}:
+	default:
+	}
+}
+
+// ignore drops the rows so far and all that follow.
+func (u *unread) ignore() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.ignored, u.batches, u.bytes = true, nil, 0
+}
+
+// poll returns the oldest rows. If there are none, it returns how the query has ended, or nil.
+func (u *unread) poll() (*batch.Batch, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if len(u.batches) == 0 {
+		return nil, u.end
+	}
+	b := u.batches[0]
+	u.batches[0], u.batches, u.bytes = nil, u.batches[1:], u.bytes-int64(b.Size())
+	return b, nil
+}
+
+// await is poll, but waits for one or the other.
+func (u *unread) await(ctx context.Context) (*batch.Batch, error) {
+	for {
+		if b, err := u.poll(); b != nil || err != nil {
+			return b, err
+		}
+		select {
+		case <-u.changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
