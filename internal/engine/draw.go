@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
@@ -42,6 +43,67 @@ func (r *run) visualize(c sql.Bound, result *Result) error {
 		return c.Locate(fmt.Errorf("cannot write %s: %w", c.Name, errors.Unwrap(err)))
 	}
 	return nil
+}
+
+// explainAQL prints a plan as AQL, once it has seen that the text gives that plan again.
+func (r *run) explainAQL(c sql.Bound, result *Result) error {
+	text, err := sql.AQL(c.Plan, c.Name)
+	if err != nil {
+		return err
+	}
+	again, err := sql.Bind(sql.Statement{Text: strings.TrimSuffix(text, ";"), Line: 1, Column: 1}, nil, r.settings.zone, r.scope)
+	if err != nil {
+		return fmt.Errorf("AQL cannot express this query: in the nearest statement, %w", err)
+	}
+	r.settings.fastPaths = true // they drop the windows that AQL leaves out
+	if n := firstDifference(r.optimize(c.Plan), r.optimize(again.Plan)); n != nil {
+		hint := "EXPLAIN shows where it stands"
+		if w, ok := n.Op.(*algebra.Window); ok && w.Zone != "" && w.Zone != r.settings.zone {
+			hint = "it was defined under another time zone; first run SET timezone = '" + w.Zone + "'"
+		}
+		return fmt.Errorf("AQL cannot express the operator %s as this plan has it\nhint: %s", n, hint)
+	}
+	return result.startLines("aql", strings.Split(text, "\n"))
+}
+
+// firstDifference returns the operator of plan, nearest to the sources, that other lacks. It returns nil if the two are the same.
+func firstDifference(plan, other *algebra.Node) *algebra.Node {
+	known := algebra.Fingerprints{}
+	top, otherTop := withoutRenaming(plan), withoutRenaming(other)
+	if known.Of(top) == known.Of(otherTop) && slices.Equal(plan.Schema.Names(), other.Schema.Names()) {
+		return nil
+	}
+	others := algebra.Fingerprints{}
+	others.Of(otherTop)
+	has := map[algebra.Fingerprint]bool{}
+	for _, print := range others {
+		has[print] = true
+	}
+	for {
+		i := slices.IndexFunc(top.Inputs, func(input *algebra.Node) bool { return !has[known.Of(input)] })
+		if i < 0 {
+			return top
+		}
+		top = top.Inputs[i]
+	}
+}
+
+// withoutRenaming drops the projections that only give columns new names, which fingerprints take no note of.
+func withoutRenaming(plan *algebra.Node) *algebra.Node {
+	done := map[*algebra.Node]*algebra.Node{}
+	var drop func(*algebra.Node) *algebra.Node
+	drop = func(n *algebra.Node) *algebra.Node {
+		if done[n] != nil {
+			return done[n]
+		}
+		if op, ok := n.Op.(*algebra.Project); ok && slices.EqualFunc(algebra.Exprs(op.Columns), algebra.Columns(n.Input().Schema), (*algebra.Expr).Equal) {
+			done[n] = drop(n.Input())
+		} else {
+			done[n] = n.MapInputs(drop)
+		}
+		return done[n]
+	}
+	return drop(plan)
 }
 
 func (r *Result) startLines(column string, lines []string) error {
