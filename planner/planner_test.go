@@ -53,23 +53,23 @@ func TestGraphOperators(t *testing.T) {
 		plan *algebra.Node
 		want string
 	}{
-		"an unused Number":  {keep(whereNull(apply(number(source()), algebra.EWMA, false), 0), 4),
+		"an unused Number": {keep(whereNull(apply(number(source()), algebra.EWMA, false), 0), 4),
 			"Project EWMA; EWMA b by a; Filter a IS NULL; Scan s (a, b)"},
-		"a used Number":     {keep(whereNull(number(source()), 0), 3),
+		"a used Number": {keep(whereNull(number(source()), 0), 3),
 			"Project row; Filter a IS NULL; Number rows; Scan s (a)"},
 		"a filter on value": {keep(whereNull(whereNull(apply(source(), algebra.EWMA, false), 1), 1), 3),
 			"Project EWMA; Filter b IS NULL; EWMA b by a; Scan s (a, b)"},
-		"an unused Apply":   {keep(apply(source(), algebra.EWMA, true), 2),
+		"an unused Apply": {keep(apply(source(), algebra.EWMA, true), 2),
 			"Scan s (c)"},
-		"one that thins":    {keep(apply(source(), algebra.EWMA, false), 2),
+		"one that thins": {keep(apply(source(), algebra.EWMA, false), 2),
 			"Project c; EWMA b by a; Scan s (a, b, c)"},
-		"Merge":             {keep(whereNull(algebra.New(&algebra.Merge{}, source(), source()), 0), 5),
+		"Merge": {keep(whereNull(algebra.New(&algebra.Merge{}, source(), source()), 0), 5),
 			"Project c; Filter a IS NULL; Merge; ├─ Scan s (a); └─ Scan s (c)"},
-		"Resample":          {keep(algebra.New(&algebra.Resample{Every: algebra.Extent{Count: 1e9}, Keys: 1}, source()), 2),
+		"Resample": {keep(algebra.New(&algebra.Resample{Every: algebra.Extent{Count: 1e9}, Keys: 1}, source()), 2),
 			"Project c; Resample every 1s by a; Scan s (a, c)"},
-		"Until":             {keep(whereNull(algebra.New(&algebra.Until{Cond: isNull(column(source(), 1))}, source()), 0), 0),
+		"Until": {keep(whereNull(algebra.New(&algebra.Until{Cond: isNull(column(source(), 1))}, source()), 0), 0),
 			"Project a; Filter a IS NULL; Until b IS NULL; Scan s (a, b)"},
-		"a split-join":      {keep(splitJoin(source()), 1),
+		"a split-join": {keep(splitJoin(source()), 1),
 			"Project EWMA; Union ties by row; ├─ Project EWMA, row; │  EWMA b by a; │  #1 = Number rows; │  Scan s (a, b); └─ Project Delta, row;    Delta b by a;    Shared #1"},
 	} {
 		if got := strings.Join(Explain(Optimize(c.plan, noConstants, true), nil), "; "); got != c.want {
