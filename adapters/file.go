@@ -67,6 +67,19 @@ func Create(path string, schema batch.Schema, zone *time.Location, options algeb
 	return f, nil
 }
 
+// WriteFile puts some bytes at a path as a File does.
+func WriteFile(path string, data []byte) error {
+	f := &File{path: path}
+	if err := f.open(); err != nil {
+		return f.describe(err)
+	}
+	if _, err := f.file.Write(data); err != nil {
+		f.Abort()
+		return f.describe(err)
+	}
+	return f.Commit()
+}
+
 func (f *File) open() (err error) {
 	old, statErr := os.Stat(f.path)
 	if statErr == nil && !old.Mode().IsRegular() {
@@ -103,9 +116,11 @@ func (f *File) Write(b *batch.Batch) error { return f.describe(f.writer.Write(b)
 // Commit finishes the file and puts it in place, or else aborts.
 func (f *File) Commit() error {
 	defer f.Abort()
-	steps := []func() error{f.writer.Close}
-	if f.packer != nil {
-		steps = append(steps, f.packer.Close)
+	var steps []func() error
+	for _, layer := range []io.Closer{f.writer, f.packer} {
+		if layer != nil {
+			steps = append(steps, layer.Close)
+		}
 	}
 	if f.draft == "" {
 		steps = append(steps, f.file.Close)

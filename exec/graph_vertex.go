@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -30,8 +28,7 @@ type vertex struct {
 	mark  int64 // the last watermark put out
 	bytes int
 
-	dense   *batch.Batch
-	changes batch.Changes
+	compactor flow.Compactor
 }
 
 type graphEdge struct {
@@ -143,10 +140,7 @@ func (q *Query) checkMemory() {
 		return
 	}
 	largest := slices.MaxFunc(q.vertices, func(a, b *vertex) int { return cmp.Compare(a.bytes, b.bytes) })
-	q.Stop(fmt.Errorf("the query needs more than its memory_limit of %s: the %s operator holds %s (%s)\n"+
-		"hint: raise it before exec, as in SET memory_limit = '%s', or use shorter windows or fewer keys",
-		humanize.IBytes(uint64(q.limit)), largest.node.Name(), humanize.IBytes(uint64(largest.bytes)),
-		largest.node, humanize.IBytes(4*uint64(q.limit))))
+	q.Stop(memoryError(q.limit, largest.node, int64(largest.bytes)))
 }
 
 func (v *vertex) Push(b *batch.Batch) error {
@@ -158,7 +152,7 @@ func (v *vertex) Push(b *batch.Batch) error {
 		rows := b
 		if _, selective := e.to.op.(flow.Selective); b.Sel != nil && !selective {
 			if dense == nil {
-				dense = v.compact(b)
+				dense = v.compactor.Compact(b)
 			}
 			rows = dense
 		}
@@ -182,19 +176,6 @@ func (v *vertex) take(input int, b *batch.Batch) error {
 		}
 	}
 	return nil
-}
-
-func (v *vertex) compact(b *batch.Batch) *batch.Batch {
-	if v.dense == nil {
-		v.dense = batch.New(b.Types())
-	}
-	v.dense.Reset()
-	v.dense.Append(b)
-	if b.Changes != nil {
-		v.changes.Select(b.Changes, b.Sel)
-		v.dense.Changes = &v.changes
-	}
-	return v.dense
 }
 
 func (v *vertex) Advance(t int64) error {

@@ -44,10 +44,13 @@ func (r *run) overLimit(largest *stage) error {
 			}
 		}
 	}
+	return memoryError(r.env.MemoryLimit, largest.node, most)
+}
+
+func memoryError(limit int64, largest *algebra.Node, bytes int64) error {
 	return fmt.Errorf("the query needs more than its memory_limit of %s: the %s operator holds %s (%s)\n"+
 		"hint: raise it, as in SET memory_limit = '%s', or use shorter windows or fewer keys",
-		humanize.IBytes(uint64(r.env.MemoryLimit)), largest.node.Name(), humanize.IBytes(uint64(most)),
-		largest.node, humanize.IBytes(4*uint64(r.env.MemoryLimit)))
+		humanize.IBytes(uint64(limit)), largest.Name(), humanize.IBytes(uint64(bytes)), largest, humanize.IBytes(4*uint64(limit)))
 }
 
 func (f *fragment) releaseMemory() {

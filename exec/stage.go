@@ -22,8 +22,7 @@ type stage struct {
 	bytes  atomic.Int64
 	stats  Stats
 
-	dense   *batch.Batch
-	changes batch.Changes
+	compactor flow.Compactor
 }
 
 func (s *stage) newOperator() (flow.Operator, error) {
@@ -54,25 +53,12 @@ func (s *stage) Push(b *batch.Batch) error {
 	s.stats.Rows += int64(b.Len())
 	defer s.switchTo(s.switchTo(s.next))
 	if _, selective := s.next.op.(flow.Selective); b.Sel != nil && !selective {
-		b = s.compact(b)
+		b = s.compactor.Compact(b)
 	}
 	if err := s.next.op.Push(s.input, b); err != nil {
 		return err
 	}
 	return s.next.check()
-}
-
-func (s *stage) compact(b *batch.Batch) *batch.Batch {
-	if s.dense == nil {
-		s.dense = batch.New(b.Types())
-	}
-	s.dense.Reset()
-	s.dense.Append(b)
-	if b.Changes != nil {
-		s.changes.Select(b.Changes, b.Sel)
-		s.dense.Changes = &s.changes
-	}
-	return s.dense
 }
 
 func (s *stage) Advance(t int64) error {

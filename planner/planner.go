@@ -31,7 +31,7 @@ func Optimize(n *algebra.Node, evaluate Evaluator, fastPaths bool) *algebra.Node
 // columns, and so are the same whichever of them a query reads.
 func OptimizeRunning(n *algebra.Node, evaluate Evaluator) *algebra.Node {
 	keepsAll := func(n *algebra.Node) bool { return stateful(n) || callsRegistered(n) }
-	return rules{evaluate: evaluate, fastPaths: true, keepsAll: keepsAll}.apply(n, unrepeatable())
+	return rules{evaluate: evaluate, fastPaths: true, running: true, keepsAll: keepsAll}.apply(n, unrepeatable())
 }
 
 func never(*algebra.Node) bool { return false }
@@ -39,6 +39,7 @@ func never(*algebra.Node) bool { return false }
 type rules struct {
 	evaluate  Evaluator
 	fastPaths bool
+	running   bool
 	keepsAll  func(*algebra.Node) bool
 }
 
@@ -46,10 +47,10 @@ type rules struct {
 func (r rules) apply(plan *algebra.Node, worthSharing func(*algebra.Node) bool) *algebra.Node {
 	parts := split(dropUnusedNumbers(plan), worthSharing)
 	for _, p := range slices.Backward(parts) {
-		n := pushFilters(foldConstants(p.filtered(), r.evaluate))
+		n := r.pushFilters(foldConstants(p.filtered(), r.evaluate))
 		n = limitSorts(relax(n, p.order))
 		if r.fastPaths {
-			n = pushFilters(dropIdleWindows(useAsOfJoins(n)))
+			n = r.pushFilters(dropIdleWindows(useAsOfJoins(n)))
 			n = chooseMethods(boundJoins(n))
 		}
 		noteFilters(n, nil)

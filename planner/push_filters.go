@@ -13,29 +13,38 @@ import (
 // They stay above an operator whose other rows depend on the ones dropped:
 //
 //	SELECT avg(temp) FROM s [ROWS 10] WHERE mote = 3
-func pushFilters(n *algebra.Node) *algebra.Node { return push(n, nil) }
+func (r rules) pushFilters(n *algebra.Node) *algebra.Node { return r.push(n, nil) }
 
 // push returns n filtered by the conditions, which are tested in their order.
-func push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
+func (r rules) push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
 	conditions = withoutRepeats(conditions)
 	switch op := n.Op.(type) {
 	case *algebra.Filter:
-		return push(n.Input(), slices.Concat(op.Cond.Conjuncts(), conditions))
+		return r.push(n.Input(), slices.Concat(op.Cond.Conjuncts(), conditions))
 	case *algebra.Join:
-		return pushIntoJoin(n, op, conditions)
+		return r.pushIntoJoin(n, op, conditions)
 	case *reference:
 		return algebra.Filtered(n, conditions...)
 	}
 	var below, above []*algebra.Expr
 	for _, c := range conditions {
 		// A condition that can fail stays behind those that may be guarding it.
-		if moved := beneath(n, c); moved != nil && (len(above) == 0 || !moved.MayFail()) {
+		if moved := beneath(n, c); moved != nil && !r.stopsFilters(n) && (len(above) == 0 || !moved.MayFail()) {
 			below = append(below, moved.Conjuncts()...)
 		} else {
 			above = append(above, c)
 		}
 	}
-	return algebra.Filtered(n.MapInputs(func(input *algebra.Node) *algebra.Node { return push(input, below) }), above...)
+	return algebra.Filtered(n.MapInputs(func(input *algebra.Node) *algebra.Node { return r.push(input, below) }), above...)
+}
+
+// stopsFilters keeps what differs between running queries above the work that they could share.
+func (r rules) stopsFilters(n *algebra.Node) bool {
+	switch n.Op.(type) {
+	case *algebra.Report, *algebra.Aggregate, *algebra.Apply, *algebra.Over:
+		return r.running
+	}
+	return r.running && callsRegistered(n)
 }
 
 func withoutRepeats(conditions []*algebra.Expr) (once []*algebra.Expr) {

@@ -15,7 +15,7 @@ import (
 // Nothing from above goes into the side that a LEFT JOIN fills with NULL:
 //
 //	SELECT * FROM s LEFT JOIN rooms USING (mote) WHERE room IS NULL
-func pushIntoJoin(n *algebra.Node, op *algebra.Join, conditions []*algebra.Expr) *algebra.Node {
+func (r rules) pushIntoJoin(n *algebra.Node, op *algebra.Join, conditions []*algebra.Expr) *algebra.Node {
 	j := joinParts{Join: *op, node: n, width: len(n.Inputs[0].Schema)}
 	j.LeftKeys, j.RightKeys = slices.Clone(op.LeftKeys), slices.Clone(op.RightKeys)
 	inner := op.Kind == algebra.InnerJoin
@@ -40,7 +40,7 @@ func pushIntoJoin(n *algebra.Node, op *algebra.Join, conditions []*algebra.Expr)
 	if j.Cond = algebra.And(j.rest...); j.Test != nil && j.Cond == nil && len(j.LeftKeys) == 0 && j.addKey(j.Test) {
 		j.Test, j.KeyIsTest = nil, true
 	}
-	return algebra.Filtered(algebra.New(&j.Join, push(n.Inputs[0], j.sides[0]), push(n.Inputs[1], j.sides[1])), above...)
+	return algebra.Filtered(algebra.New(&j.Join, r.push(n.Inputs[0], j.sides[0]), r.push(n.Inputs[1], j.sides[1])), above...)
 }
 
 type joinParts struct {

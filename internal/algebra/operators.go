@@ -26,7 +26,7 @@ func operators() []builtin {
 			usage: "a % b, mod(a, b)", doc: "The remainder, with the sign of a, or NULL if b is zero.", example: "7 % 2"},
 		{names: "neg", forms: "INT > INT!, DOUBLE > DOUBLE, DURATION > DURATION", prepare: prepareNegation,
 			usage: "-x", doc: "Changes the sign.", example: "-(1 + 2)"},
-		{names: "||", forms: "TEXT TEXT > TEXT, BLOB BLOB > BLOB, DOUBLE[] DOUBLE[] > DOUBLE[]", prepare: prepareJoining,
+		{names: "||, strict_concat", forms: "TEXT TEXT > TEXT, BLOB BLOB > BLOB, DOUBLE[] DOUBLE[] > DOUBLE[]", prepare: prepareJoining,
 			usage: "a || b", doc: "Joins two blobs, two arrays, or any other values as text; NULL if either is.", example: "'mote ' || 7"},
 		comparison("=", "Whether two values are equal."),
 		comparison("<>", "Whether two values differ."),

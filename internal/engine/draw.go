@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/diagram"
@@ -39,8 +36,8 @@ func (r *run) visualize(c sql.Bound, result *Result) error {
 	case c.Name == "":
 		return result.startLines("plan", lines)
 	}
-	if err := replaceFile(c.Name, data); err != nil {
-		return c.Locate(fmt.Errorf("cannot write %s: %w", c.Name, errors.Unwrap(err)))
+	if err := adapters.WriteFile(c.Name, data); err != nil {
+		return c.Locate(err)
 	}
 	return nil
 }
@@ -136,23 +133,4 @@ func graphOf(plan *algebra.Node) (graph diagram.Graph) {
 	}
 	last := add(plan)
 	return append(graph, diagram.Node{Title: "Result", Detail: strings.Join(plan.Schema.Names(), ", "), Inputs: []int{last}})
-}
-
-// replaceFile leaves what was at path alone unless it succeeds. Its errors wrap their cause.
-func replaceFile(path string, data []byte) error {
-	mode := fs.FileMode(0o666)
-	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
-		return os.WriteFile(path, data, mode) // a device or pipe must be written to, not replaced
-	} else if err == nil {
-		mode = old.Mode().Perm()
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
-	}
-	draft := filepath.Join(filepath.Dir(path), ".moteql-"+rand.Text())
-	defer func() { _ = os.Remove(draft) }() // it is gone once renamed
-	if err := os.WriteFile(draft, data, mode); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
 }

@@ -58,7 +58,7 @@ var settingTable = []setting{
 			s.memoryLimit = size
 			return nil
 		}},
-	{"threads", "How many cores decode each file.",
+	{"threads", "How many cores decode each file. With more than one, costly branches of a plan also run side by side.",
 		func(s *settings) string { return strconv.Itoa(s.threads) },
 		func(s *settings, value string) error { return setCount(&s.threads, "threads", value, 1024) }},
 	{"batch_size", "The most rows that a source gives at a time. It changes no answer.",

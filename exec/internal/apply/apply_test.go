@@ -179,39 +179,3 @@ func TestFFTAmplitudes(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkEarthquake runs the detector that compares a fast and a slow average.
-func BenchmarkEarthquake(b *testing.B) {
-	const samples = 1 << 20
-	call := func(name string, args ...*algebra.Expr) *algebra.Expr {
-		e, err := algebra.NewCall(algebra.FunctionNamed(name), args, "UTC")
-		if err != nil {
-			b.Fatal(err)
-		}
-		return e
-	}
-	project := func(in *algebra.Node, columns ...*algebra.Expr) *algebra.Node {
-		named := make([]algebra.Named, len(columns))
-		for i, e := range columns {
-			named[i].Expr = e
-		}
-		return algebra.New(&algebra.Project{Columns: named}, in)
-	}
-	s := replay.Streams{}
-	ts, v, row, added := algebra.Column(0, batch.Timestamp), algebra.Column(1, batch.Double), algebra.Column(2, batch.Int), algebra.Column(3, batch.Double)
-	in := project(signal(s, samples, math.Sin), algebra.EventTime(), call("abs", algebra.Column(0, batch.Double)))
-	in = algebra.New(&algebra.Number{}, in)
-	branch := func(gain float64) *algebra.Node {
-		average := &algebra.Apply{Kernel: algebra.EWMA, Params: []batch.Value{batch.DoubleOf(gain), null}, Value: v, KeepAll: true}
-		return project(algebra.New(average, in), ts, added, row)
-	}
-	plan := algebra.New(&algebra.Apply{Kernel: algebra.Ratio, Value: v}, algebra.New(&algebra.Union{Tie: row}, branch(0.05), branch(0.001)))
-	plan = algebra.New(&algebra.Filter{Cond: call(">", added, algebra.Const(batch.DoubleOf(4)))}, plan)
-	b.ReportAllocs()
-	for b.Loop() {
-		if err := s.Run(b, plan, batch.DefaultRows, false, func(*batch.Batch) error { return nil }); err != nil {
-			b.Fatal(err)
-		}
-	}
-	b.ReportMetric(float64(b.N)*samples/b.Elapsed().Seconds(), "samples/s")
-}

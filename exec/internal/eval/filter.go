@@ -22,6 +22,12 @@ func filterOf(n node) filter {
 		if test, ok := relations[n.name]; ok {
 			return newComparisonFilter(n, test)
 		}
+		if n.name != "not" {
+			break
+		}
+		if inner, ok := n.args[0].(*call); ok && inner.name == "is null" {
+			return &presenceFilter{value: inner.args[0]}
+		}
 	}
 	return &truthFilter{condition: n}
 }
@@ -49,6 +55,27 @@ func (f *truthFilter) keep(b *batch.Batch, rows []int32) ([]int32, error) {
 	}
 	f.kept = batch.Sized(f.kept, len(v.Ints))
 	return toRows(withoutNulls(keepBeside(f.kept, v.Ints, 0, unequal), v), rows), nil
+}
+
+// presenceFilter is IS NOT NULL, which costs nothing for a batch that has no NULL.
+type presenceFilter struct {
+	value     node
+	all, kept []int32
+}
+
+func (f *presenceFilter) keep(b *batch.Batch, rows []int32) ([]int32, error) {
+	v, err := f.value.eval(b, rows)
+	if err != nil {
+		return nil, err
+	}
+	for len(f.all) < v.Len() {
+		f.all = append(f.all, int32(len(f.all)))
+	}
+	if rows == nil && !v.MayHaveNulls() {
+		return f.all[:v.Len()], nil
+	}
+	f.kept = append(f.kept[:0], f.all[:v.Len()]...)
+	return toRows(withoutNulls(f.kept, v), rows), nil
 }
 
 // withoutNulls removes the places at which v is NULL.

@@ -42,21 +42,12 @@ func (p *printer) sql(f *flow, e *algebra.Expr) string {
 			return verbatim(literal.SQL(e.Value) + ".0")
 		case e.Op == algebra.OpCall && e.Name == "||":
 			out := withoutImplied(e).MapArgs(spell)
-			out.Name = p.joiningFunction()
+			out.Name = "strict_concat" // in AQL, || is OR
 			return out
 		}
 		return withoutImplied(e).MapArgs(spell)
 	}
 	return spell(e).Format(texts)
-}
-
-// joiningFunction names the function that does what || does outside AQL.
-func (p *printer) joiningFunction() string {
-	if aliases := algebra.FunctionNamed("||").Aliases; len(aliases) > 0 {
-		return aliases[0]
-	}
-	p.fail("the operator ||, which there means OR", "use concat, which passes over NULL")
-	return "concat"
 }
 
 func (p *printer) list(f *flow, exprs []*algebra.Expr) string {

@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"syscall"
 	"testing"
 	"time"
 
@@ -13,14 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
-
-func processTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
 
 // noiseRecord returns rows for the stream of inMemory.
 func noiseRecord(rows int) arrow.RecordBatch {
@@ -52,11 +43,11 @@ func BenchmarkRunningConsumers(b *testing.B) {
 				if _, err := db.Exec(b.Context(), script); err != nil {
 					b.Fatal(err)
 				}
-				before := processTime(b)
+				before := cpuTime(b)
 				if err := db.Append(b.Context(), "s", input); err != nil {
 					b.Fatal(err)
 				}
-				spent += processTime(b) - before
+				spent += cpuTime(b) - before
 			}
 			b.ReportMetric(float64(spent.Nanoseconds())/float64(b.N*rows), "cpu-ns/row")
 		})
