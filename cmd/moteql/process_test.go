@@ -102,3 +102,11 @@ func TestATerminalGetsTheShell(t *testing.T) {
 	}
 	check(t, terminal.Close())
 }
+
+func TestAScriptOnStandardInputCannotReadIt(t *testing.T) {
+	cmd, stderr := process(t)
+	cmd.Stdin = strings.NewReader("SELECT count(*) FROM '-';\nSELECT 1;\n")
+	if err := cmd.Run(); err == nil || !strings.Contains(stderr.String(), "standard input holds the statements") {
+		t.Errorf("%v, messages %q", err, stderr)
+	}
+}

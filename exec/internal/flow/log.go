@@ -18,8 +18,11 @@ func (l *Log) Delete(pane int32) { l.Deletes = append(l.Deletes, pane) }
 
 // Fire closes a firing after the batch's first rows.
 func (l *Log) Fire(f batch.Firing, rows int) {
-	f.Rows, f.Deletes = int32(rows), int32(len(l.Deletes))
-	l.Firings = append(l.Firings, f)
+	// Field by field, since copying a struct that has just been written stalls the processor.
+	l.Firings = append(l.Firings, batch.Firing{})
+	to := &l.Firings[len(l.Firings)-1]
+	to.Rows, to.Deletes, to.Scope = int32(rows), int32(len(l.Deletes)), f.Scope
+	to.Time, to.Start, to.End = f.Time, f.Start, f.End
 }
 
 // Replace begins a firing of a Fresh relation, and returns the pane for its rows.

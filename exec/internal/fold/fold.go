@@ -68,7 +68,7 @@ type Fold struct {
 
 	program program
 	opened  []int32
-	results []int32
+	asked   int // results since the last Finish
 }
 
 type groups struct {
@@ -76,6 +76,9 @@ type groups struct {
 	Trees  []tree
 	Leaves []int32 // for each slot in a tree, its place there
 	Bytes  int     // under Queues and Trees
+	// Results have slots of their own. The others then come and go in the order of
+	// time, and stay neighbours in memory however long the window is.
+	Results []int32
 }
 
 // New returns a fold with no rows.
@@ -179,10 +182,13 @@ func (f *Fold) Result(group int32) {
 	} else {
 		older, newer = f.groups.Queues[group].halves()
 	}
-	slot := f.slots.Take()
+	if f.asked == len(f.groups.Results) {
+		f.groups.Results = append(f.groups.Results, f.slots.Take())
+	}
+	slot := f.groups.Results[f.asked]
+	f.asked++
 	f.merge(slot, older, newer)
 	f.note(resultEdit, group, slot)
-	f.results = append(f.results, slot)
 }
 
 func (f *Fold) merge(dst, older, newer int32) {
@@ -202,13 +208,12 @@ func (f *Fold) Finish(out []*batch.Vector) error {
 		if err := a.run(&f.program); err != nil {
 			return f.blame(i, err)
 		}
-		if err := a.finish(f.results, out[i]); err != nil {
+		if err := a.finish(f.groups.Results[:f.asked], out[i]); err != nil {
 			return f.blame(i, err)
 		}
 	}
-	f.slots.Retired = append(f.slots.Retired, f.results...)
 	f.slots.Recycle()
-	f.program.merges, f.program.edits, f.results = f.program.merges[:0], f.program.edits[:0], f.results[:0]
+	f.program.merges, f.program.edits, f.asked = f.program.merges[:0], f.program.edits[:0], 0
 	return nil
 }
 
@@ -224,7 +229,7 @@ func (f *Fold) State(c *state.Codec) {
 // Size returns the bytes held.
 func (f *Fold) Size() int {
 	g := &f.groups
-	size := f.slots.Size() + state.SizeOf(g.Queues) + state.SizeOf(g.Trees) + state.SizeOf(g.Leaves) + g.Bytes
+	size := f.slots.Size() + state.SizeOf(g.Queues) + state.SizeOf(g.Trees) + state.SizeOf(g.Leaves) + state.SizeOf(g.Results) + g.Bytes
 	for _, a := range f.accumulators {
 		size += a.size()
 	}

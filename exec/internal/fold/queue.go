@@ -24,9 +24,10 @@ func (f *Fold) enqueue(q *queue, slot int32) {
 		f.slots.Retire(slot)
 		return
 	}
-	f.groups.Bytes -= q.Slots.Size()
-	q.Slots.Push(slot)
-	f.groups.Bytes += q.Slots.Size()
+	before := q.Slots.Size()
+	if q.Slots.Push(slot); q.Slots.Size() != before {
+		f.groups.Bytes += q.Slots.Size() - before
+	}
 }
 
 func (f *Fold) dequeue(q *queue) {

@@ -139,21 +139,26 @@ func (a *aggregate) assign(c *batch.Changes, from, to int32) {
 
 func (a *aggregate) open(id, pane, scope int32) int32 {
 	slot := a.fold.Open()
-	a.Parts, a.Panes = state.Cover(a.Parts, int(slot)+1), state.Cover(a.Panes, int(pane)+1)
+	if int(slot) >= len(a.Parts) || int(pane) >= len(a.Panes) {
+		a.Parts, a.Panes = state.Cover(a.Parts, int(slot)+1), state.Cover(a.Panes, int(pane)+1)
+	}
 	a.Parts[slot], a.Panes[pane] = part{id, a.Panes[pane]}, slot
 	a.note(&a.scope(scope).Open, slot)
 	return slot
 }
 
 func (a *aggregate) scope(n int32) *scope {
-	a.Scopes = state.Cover(a.Scopes, int(n)+1)
+	if int(n) >= len(a.Scopes) {
+		a.Scopes = state.Cover(a.Scopes, int(n)+1)
+	}
 	return &a.Scopes[n]
 }
 
 func (a *aggregate) note(list *[]int32, x int32) {
-	a.Bytes -= 4 * cap(*list)
-	*list = append(*list, x)
-	a.Bytes += 4 * cap(*list)
+	room := cap(*list)
+	if *list = append(*list, x); cap(*list) != room {
+		a.Bytes += 4 * (cap(*list) - room)
+	}
 }
 
 func (a *aggregate) fire(f *batch.Firing, deletes []int32) error {
@@ -162,11 +167,11 @@ func (a *aggregate) fire(f *batch.Firing, deletes []int32) error {
 	for _, pane := range deletes {
 		a.evict(pane)
 	}
-	a.Log.Next = batch.Firing{Time: f.Time, Start: f.Start, End: f.End}
+	a.Log.Next.Time, a.Log.Next.Start, a.Log.Next.End = f.Time, f.Start, f.End
 	if err := a.emit(a.due(s)); err != nil {
 		return err
 	}
-	a.Log.Fire(a.Log.Next, len(a.results))
+	a.Log.Fire(batch.Firing{Time: f.Time, Start: f.Start, End: f.End}, len(a.results))
 	if len(a.Log.Firings) > 2*a.out.BatchRows {
 		return a.flush()
 	}
