@@ -132,7 +132,7 @@ func TestRunningQueriesShareWorkFromOnePositionOnly(t *testing.T) {
 	}
 	later := start(t, db, "c", "SELECT total FROM sums")
 	add(t, db, 4, 5)
-	wantRows(t, db, "c,running,2,0,2,(null)", "status c")
+	wantRows(t, db, "c,running,2,0,1,(null)", "status c")
 	exec(t, db, "kill c")
 	wantGiven(t, later, "4; 9")
 	if got := strings.Join(later.Warnings(), ""); !strings.Contains(got, "SELECT reads the 3 rows") {
@@ -157,11 +157,37 @@ func TestLanguagesShareWork(t *testing.T) {
 	}
 }
 
+func TestFiltersStayAboveSharedWork(t *testing.T) {
+	db := withStream(t, "")
+	calls := withCounter(t, db)
+	exec(t, db, "CREATE VIEW costly AS SELECT v, counted(v) AS c FROM s")
+	low, high := start(t, db, "a", "SELECT c FROM costly WHERE v > 0"), start(t, db, "b", "SELECT c FROM costly WHERE v > 1")
+	if add(t, db, 1, 2, 3); calls.Load() != 3 {
+		t.Errorf("two queries made %d calls for 3 rows", calls.Load())
+	}
+	exec(t, db, "kill a; kill b")
+	wantGiven(t, low, "1; 2; 3")
+	wantGiven(t, high, "2; 3")
+}
+
+func TestAnotherQueryMakesNoRowLate(t *testing.T) {
+	db := withStream(t, "")
+	start(t, db, "a", "SELECT v FROM s")
+	add(t, db, 9)
+	later := start(t, db, "b", "SELECT v FROM s")
+	add(t, db, 1)
+	exec(t, db, "kill b")
+	wantGiven(t, later, "1")
+}
+
 func TestTablesAreReadAtTheStart(t *testing.T) {
 	db := withStream(t, "")
 	exec(t, db, "CREATE TABLE names (k INT, name TEXT); INSERT INTO names VALUES (1, 'a')")
 	first := start(t, db, "a", "SELECT name FROM s JOIN names USING (k)")
-	exec(t, db, "INSERT INTO names VALUES (1, 'b')")
+	result, err := db.Exec(t.Context(), "INSERT INTO names VALUES (1, 'b')")
+	if check(t, err); !strings.Contains(strings.Join(result.Warnings, ""), "a sees names as it was") {
+		t.Errorf("got the warnings %q", result.Warnings)
+	}
 	second := start(t, db, "b", "SELECT name FROM s JOIN names USING (k)")
 	add(t, db, 1)
 	exec(t, db, "kill a; kill b")

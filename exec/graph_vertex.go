@@ -62,13 +62,11 @@ func (v *vertex) standsFor(fresh *vertex) bool {
 }
 
 // forgets reports whether what an operator makes of a row owes nothing to the
-// rows before. A Reorder that holds no rows counts: being late is a fact about the stream.
+// rows before.
 func forgets(op algebra.Operator) bool {
 	switch op := op.(type) {
 	case *algebra.Scan, *algebra.Filter, *algebra.Project, *algebra.Unnest:
 		return true
-	case *algebra.Reorder:
-		return op.Lateness == 0
 	case *algebra.Join:
 		return op.Method == algebra.TableJoin
 	}

@@ -15,6 +15,9 @@ type Kernel struct {
 	NewStates func(params []batch.Value) (KernelStates, error)
 }
 
+// MayRepeat reports whether the kernel can give several rows for one.
+func (k *Kernel) MayRepeat() bool { return k.Gives != 1 && k != Delta && k != Deadband }
+
 // Param is a parameter of a Kernel. One that is not given is NULL.
 type Param struct {
 	Name     string

@@ -58,9 +58,11 @@ func (*Merge) describe(*Node) (string, string) { return "Merge", "" }
 // reading to its last. Of several readings at one instant, the last counts. The
 // first Keys columns of its ordered input are the keys, and the others are DOUBLE.
 type Resample struct {
-	Every  Extent
-	Zone   string
-	Keys   int
+	Every Extent
+	Zone  string
+	Keys  int
+	// Closed says that the rows come of windows that closed, and so stand for the instant after their time.
+	Closed bool
 	Method FillMethod // between two readings: FillLinear or FillPrevious
 }
 

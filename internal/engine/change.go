@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/catalog"
@@ -136,8 +137,20 @@ func (r *run) insert(c *catalog.Command) (int64, error) {
 	rows, err := r.add(c)
 	if err == nil {
 		r.warnNotKept(c.Stream, rows)
+		r.warnNotSeen(c.Stream)
 	}
 	return rows, err
+}
+
+func (r *run) warnNotSeen(s *catalog.Stream) {
+	qs := &r.engine.queries
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	for _, q := range qs.live {
+		if slices.Contains(q.tables, s.Name) {
+			r.warn("the running query " + q.name + " sees " + s.Name + " as it was at exec; kill it and exec it again for the new rows")
+		}
+	}
 }
 
 // add adds all of the command's rows, or none.

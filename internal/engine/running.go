@@ -48,6 +48,7 @@ type query struct {
 	session *Session
 	inGraph *exec.Query
 	reads   []string
+	tables  []string // the finite sources, which were read at the start
 	routes  []route
 	outlet  outlet
 	ended   bool // in the graph

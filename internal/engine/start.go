@@ -99,7 +99,9 @@ func (e *Engine) survey(q *query, n *algebra.Node, history map[string]int64) err
 			q.routes = append(q.routes, route{op.Stream, op.LateInto})
 		}
 	case *algebra.Scan:
-		if name := op.Source.Name; op.Live && !slices.Contains(q.reads, name) {
+		if name := op.Source.Name; !op.Live {
+			q.tables = append(q.tables, name)
+		} else if !slices.Contains(q.reads, name) {
 			e.mu.RLock()
 			defer e.mu.RUnlock()
 			s, exists := e.catalog.Stream(name)

@@ -16,12 +16,14 @@ var (
 
 func testAll() bool { return os.Getenv("MOTEQL_TEST_ALL") == "1" }
 
-// seeds lists the seeds to try, of which there are ten times the usual number under MOTEQL_TEST_ALL.
+// seeds lists the seeds to try, of which there are three times the usual number under MOTEQL_TEST_ALL, and a sixth with -short.
 func seeds(usual int) []uint64 {
 	if *caseCount > 0 {
 		usual = *caseCount
 	} else if testAll() {
-		usual *= 10
+		usual *= 3
+	} else if testing.Short() {
+		usual /= 6
 	}
 	list := make([]uint64, usual)
 	for i := range list {

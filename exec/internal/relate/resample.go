@@ -53,7 +53,11 @@ func (r *resample) Push(_ int, b *batch.Batch) error {
 	bound := r.keys.Bound()
 	r.Series, r.Before, r.Latest = state.Cover(r.Series, bound), state.Cover(r.Before, bound*r.width), state.Cover(r.Latest, bound*r.width)
 	for row, id := range ids {
-		if err := r.reach(b.Time[row]); err != nil {
+		t := b.Time[row]
+		if r.spec.Closed {
+			t++
+		}
+		if err := r.reach(t); err != nil {
 			return err
 		}
 		if s := &r.Series[id]; !s.Fresh {

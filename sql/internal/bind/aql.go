@@ -271,7 +271,7 @@ func (b *binder) aqlResample(op syntax.Operator, usage string, f flow) []flow {
 	}
 	time := piece{field{name: newField(sampleTime, kept).name, role: timeField}, algebra.EventTime()}
 	if i := f.find(timeField); i >= 0 {
-		time.field = f.fields[i]
+		time.field, resample.Closed = f.fields[i], !slices.Contains(f.node.Clock, i)
 	}
 	f = f.made(kept, algebra.Filtered(f.node, b.op("or", append(present, boolean(false))...)))
 	rows := algebra.New(resample, f.node)

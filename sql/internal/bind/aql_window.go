@@ -27,7 +27,9 @@ func (b *binder) writtenWindow(op syntax.Operator) *syntax.Window {
 	switch plural := strings.TrimSuffix(unit, "S") + "S"; {
 	case b.err != nil:
 	case sameName(a.get("size"), "NOW") || sameName(a.get("size"), "UNBOUNDED"):
-		a.exclude("size", "slide")
+		if a.has("slide") {
+			b.fail(a.given["slide"].Span, "a window of size %s has no slide", a.get("size"))
+		}
 		w.Kind = []syntax.WindowKind{syntax.NowWindow, syntax.UnboundedWindow}[a.choice("size", "NOW", "UNBOUNDED")]
 	case plural == "TUPLES" || plural == "ROWS":
 		w.Kind, w.Size = syntax.RowsWindow, algebra.Extent{Count: a.count("size", 1), Unit: algebra.Rows}

@@ -78,12 +78,12 @@ func samplingPeriod(n *algebra.Node) int64 {
 			return max(op.Within, samplingPeriod(n.Input()))
 		}
 	case *algebra.Window:
-		switch {
-		case op.Kind == algebra.PeriodicWindow:
+		switch op.Kind {
+		case algebra.PeriodicWindow:
 			return op.Slide.Nanos()
-		case op.Kind == algebra.SessionWindow:
+		case algebra.SessionWindow:
 			return 0
-		case op.Kind == algebra.RowsWindow:
+		case algebra.RowsWindow:
 			return max(op.Slide.Count, 1) * samplingPeriod(n.Input())
 		}
 	case *algebra.Apply:

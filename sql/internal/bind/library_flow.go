@@ -108,6 +108,10 @@ func (a *arguments) runKernel(k *algebra.Kernel, f flow) flow {
 	if a.err != nil {
 		return f
 	}
+	whole := o.column(o.value).Type == batch.Int
+	if k == algebra.Delta && whole {
+		return a.wholeDelta(o)
+	}
 	op := &algebra.Apply{Kernel: k, Keys: o.keyExprs(), Value: a.coerce(o.column(o.value), k.In, a.at("field")), KeepAll: k.Takes == 1 && k.Gives == 1}
 	for _, p := range k.Params {
 		if p.Required {
@@ -117,6 +121,9 @@ func (a *arguments) runKernel(k *algebra.Kernel, f flow) flow {
 	}
 	a.checkKernel(op, o.node, func(param string) syntax.Span { return a.at(param) })
 	rows, pieces := algebra.New(op, o.node), f.pieces()
+	if k == algebra.Deadband && whole {
+		return f.made(pieces, rows)
+	}
 	// The last of the kernel's columns takes the value's place, and any others stand before it.
 	added := algebra.Columns(rows.Schema)[len(pieces):]
 	if pieces[o.value].expr = added[len(added)-1]; len(added) > 1 {
@@ -126,6 +133,15 @@ func (a *arguments) runKernel(k *algebra.Kernel, f flow) flow {
 		pieces = slices.Insert(pieces, o.value+i, piece{newField(k.Out[i].Name, pieces), e})
 	}
 	return f.made(pieces, rows)
+}
+
+// wholeDelta is Delta for an INT, which stays exact.
+func (a *arguments) wholeDelta(o operand) flow {
+	x, pieces := o.column(o.value), o.pieces()
+	lag := algebra.Call{Function: algebra.FunctionNamed("lag"), Args: []*algebra.Expr{x}, Field: batch.Field{Name: "lag", Type: batch.Int}}
+	previous := algebra.Column(len(pieces), batch.Int)
+	pieces[o.value].expr = a.binder.op("-", x, previous)
+	return o.made(pieces, algebra.Filtered(algebra.New(&algebra.Over{Call: lag, PartitionBy: o.keyExprs()}, o.node), a.present(previous)))
 }
 
 func (a *arguments) selectFields(f flow) flow {

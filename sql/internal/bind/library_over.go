@@ -55,7 +55,10 @@ func (b *block) libraryOver(o *libraryOperator, e *syntax.Expr) *algebra.Expr {
 		}
 	}
 	over := b.overClause(e.Over)
-	if o.kernel != nil {
+	if o.kernel == algebra.Delta && x.Type == batch.Int {
+		over.Call = algebra.Call{Function: algebra.FunctionNamed("lag"), Args: []*algebra.Expr{x}, IgnoreNulls: true, Field: batch.Field{Type: batch.Int}}
+		return b.op("-", x, b.addOver(over, "lag", e.Span, (*frame).over))
+	} else if o.kernel != nil {
 		return b.kernelOver(&algebra.Apply{Kernel: o.kernel, Params: values, Value: b.coerce(x, o.kernel.In, e.Args[0].Span), KeepAll: true}, over, e)
 	}
 	if x = b.coerce(x, batch.Double, e.Args[0].Span); values[0].Int < 1 {
@@ -74,6 +77,9 @@ func (b *block) libraryOver(o *libraryOperator, e *syntax.Expr) *algebra.Expr {
 }
 
 func (b *block) kernelOver(op *algebra.Apply, over algebra.Over, e *syntax.Expr) *algebra.Expr {
+	if op.Kernel.MayRepeat() && slices.ContainsFunc(b.overs, overCall.repeats) {
+		b.fail(e.Span, "a query can have only one function that gives several rows for one").WithHint("compute each in a query of its own")
+	}
 	result := op.Kernel.Out[len(op.Kernel.Out)-1]
 	over.Call = algebra.Call{Function: &algebra.Function{Kind: algebra.OverKind, Kernel: op.Kernel}, Args: []*algebra.Expr{op.Value}, Field: result}
 	return b.addOver(over, strings.ToLower(op.Kernel.Name), e.Span, func(f *frame, over algebra.Over) *algebra.Expr {

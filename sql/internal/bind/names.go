@@ -155,6 +155,8 @@ func (b *block) unknownColumn(e *syntax.Expr) {
 	switch {
 	case !b.windowed() && (strings.EqualFold(name, algebra.WindowStart) || strings.EqualFold(name, algebra.WindowEnd)):
 		hint = "it needs a window in FROM, as in [TUMBLING 1 HOUR]; to use a subquery's, select it there"
+	case strings.HasPrefix(name, "$"):
+		hint = "the fields here are " + strings.Join(slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "$") }), ", ")
 	case strings.HasPrefix(b.text[e.Span.From:], `"`) && qualifier == "" && suggest.Nearest(name, names) == "":
 		hint = "double quotes make a name; a string has single quotes"
 	}
@@ -169,7 +171,7 @@ func (b *block) unknownQualifier(name syntax.Name) {
 		}
 	}
 	hint := suggest.Hint(name.Text, qualifiers)
-	if len(matching(b.columns, "", name.Text)) > 0 {
+	if found := matching(b.columns, "", name.Text); len(found) > 0 && !found[0].unlisted {
 		hint = "to look inside a JSON column, write " + cql.QuoteName(name.Text) + " ->> 'key'"
 	}
 	b.fail(name.Span, "no input is called %s", name.Text).WithHint(hint)

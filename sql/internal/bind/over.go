@@ -14,6 +14,10 @@ type overCall struct {
 	ref *algebra.Expr
 }
 
+func (o overCall) repeats() bool {
+	return o.Call.Function.Kernel != nil && o.Call.Function.Kernel.MayRepeat()
+}
+
 func (b *block) over(f *algebra.Function, e *syntax.Expr) *algebra.Expr {
 	switch {
 	case e.Over == nil:

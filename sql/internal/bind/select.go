@@ -166,8 +166,13 @@ func (f *frame) finishRows(conditions []*algebra.Expr) {
 		f.fill()
 	}
 	f.filter(conditions...)
-	for _, o := range f.overs {
-		f.lower(o.ref)
+	// One that repeats rows comes last, so that the others see each row once.
+	for _, repeats := range []bool{false, true} {
+		for _, o := range f.overs {
+			if o.repeats() == repeats {
+				f.lower(o.ref)
+			}
+		}
 	}
 	f.filter(f.qualify)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql/internal/syntax"
@@ -104,6 +103,8 @@ func (a *arguments) fromNode(f flow, stream string) flow {
 		return f.on(algebra.Filtered(f.node, a.binder.op("=", f.column(i), node)))
 	case s != nil && s.Options.Has("node") && !sameName(s.Options.Get("node"), a.get("node")):
 		a.fail(a.at("node"), "%s starts at the node %s, not at %s", s.Name, s.Options.Get("node"), a.get("node"))
+	case s == nil || !s.Options.Has("node"):
+		a.Warn("node=" + a.get("node") + " chooses no rows of " + stream + ", which has neither the option node nor node_column; all of them are read")
 	}
 	return f
 }
@@ -150,38 +151,4 @@ func (a *arguments) ending(f flow) flow {
 		f.node = algebra.New(&algebra.Limit{Count: a.count("repeat", 1)}, f.node)
 	}
 	return f
-}
-
-// A sink is where exec sends a pipeline's rows.
-type sink struct{ kind, name string }
-
-func (b *binder) bindSink(op syntax.Operator) *sink {
-	kinds := []string{"logfile", "sink", "email", "db"}
-	a := b.arguments(op, sinkUsage, "", slices.Concat(kinds, placementParams)...)
-	a.exclude("logfile", "sink")
-	var out *sink
-	for _, kind := range kinds {
-		if a.has(kind) && out != nil && out.kind != "sink" {
-			a.exclude(out.kind, kind)
-		} else if a.has(kind) {
-			out = &sink{kind, a.get(kind)}
-		}
-	}
-	if out != nil && out.kind == "logfile" {
-		out.name = b.absolute(a.given["logfile"].Value)
-		b.files = append(b.files, syntax.Name{Text: out.name, Span: a.at("logfile")})
-	}
-	return out
-}
-
-// command returns what sends a table's rows to the sink.
-func (s *sink) command(b *binder, t table, at syntax.Span) *catalog.Command {
-	switch s.kind {
-	case "logfile":
-		return &catalog.Command{Verb: catalog.Copy, Plan: t.node, Name: s.name, Options: algebra.Options{}}
-	case "sink":
-		return b.load(b.insertable(syntax.Name{Text: s.name, Span: at}), t, at, false)
-	}
-	b.fail(at, "there is no connector for Sink[%s=…]", s.kind).WithHint("use " + sinkUsage)
-	return nil
 }

@@ -20,7 +20,7 @@ func Parse(text string) (_ syntax.Statement, parameters int, _ error) {
 	if cql.Begins(text) {
 		return cql.Parse(text)
 	}
-	tokens, err := token.Scan(text)
+	tokens, err := token.ScanGraph(text)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -99,7 +99,7 @@ func (p *parser) since(first int) syntax.Span {
 // name reads a name, which may have hyphens.
 func (p *parser) name(what, hint string) syntax.Name {
 	first, t := p.pos, p.peek()
-	if t.Kind != token.Word && t.Kind != token.Quoted {
+	if t.Kind != token.Word && t.Kind != token.Quoted || t.Value(p.text) == "" {
 		p.expected(what, hint)
 		return syntax.Name{}
 	}

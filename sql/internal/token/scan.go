@@ -104,10 +104,7 @@ func scanQuoted(text string, from, quote int, kind Kind) (Token, error) {
 		}
 	}
 	t := Token{Kind: kind, From: int32(from), To: int32(end)}
-	switch {
-	case kind == Quoted && end-from == 2:
-		return t, syntax.Errorf(t.Span(), "a name cannot be empty").WithHint("the empty string is ''")
-	case !utf8.ValidString(t.Raw(text)):
+	if !utf8.ValidString(t.Raw(text)) {
 		return t, syntax.Errorf(t.Span(), "the quoted text is not UTF-8").WithHint("save the script as UTF-8")
 	}
 	return t, nil

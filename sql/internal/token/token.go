@@ -70,6 +70,15 @@ func TooLong() *syntax.Error {
 
 // Scan returns the tokens of text, the last of which is an End. All brackets are paired.
 func Scan(text string) ([]Token, error) {
+	tokens, err := ScanGraph(text)
+	if i := slices.IndexFunc(tokens, func(t Token) bool { return t.Kind == Quoted && t.To-t.From == 2 }); i >= 0 {
+		return nil, syntax.Errorf(tokens[i].Span(), "a name cannot be empty").WithHint("the empty string is ''")
+	}
+	return tokens, err
+}
+
+// ScanGraph is Scan for the graph languages, in which double quotes hold values, and may be empty.
+func ScanGraph(text string) ([]Token, error) {
 	if len(text) > MaxBytes {
 		return nil, TooLong()
 	}
