@@ -3,6 +3,7 @@
 package order
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -69,8 +70,25 @@ func (keys Keys) prefix(b *batch.Batch, row int) uint64 {
 	return bits
 }
 
-// decisive reports whether rows with the same prefix are ties.
-func (keys Keys) decisive() bool { return len(keys) == 1 && keys[0].Expr.Op == algebra.OpEventTime }
+// settles reports whether rows that share this prefix tie on the first key. The
+// prefix of text is only its start, and the two extreme ones also stand for NULL.
+func (keys Keys) settles(prefix uint64) bool {
+	return keys[0].Expr.Type.Layout() != batch.BytesLayout && prefix != 0 && prefix != math.MaxUint64
+}
+
+// A rank is the prefixes of a row's first keys, as far as each settles its own.
+type rank [3]uint64
+
+// rank also returns the keys that are left to compare where ranks are equal.
+func (keys Keys) rank(b *batch.Batch, row int) (r rank, rest Keys) {
+	for i := 0; i < len(r) && len(keys) > 0; i++ {
+		if r[i] = keys.prefix(b, row); !keys.settles(r[i]) {
+			break
+		}
+		keys = keys[1:]
+	}
+	return r, keys
+}
 
 // Sorter sorts the rows of a batch. The zero Sorter is ready.
 type Sorter struct {
@@ -88,46 +106,55 @@ const sorterBytes = 36
 
 // Sort returns b's rows in order, ties as they stand, good until the next call.
 func (s *Sorter) Sort(keys Keys, b *batch.Batch) []int32 {
-	s.entries = batch.Sized(s.entries, b.N)
-	rising := true
+	s.entries, s.spare, s.rows = batch.Sized(s.entries, b.N), batch.Sized(s.spare, b.N), batch.Sized(s.rows, b.N)
 	for row := range s.entries {
-		s.entries[row] = entry{keys.prefix(b, row), int32(row)}
-		rising = rising && (row == 0 || s.entries[row-1].prefix <= s.entries[row].prefix)
+		s.entries[row].row = int32(row)
 	}
-	if !rising {
-		s.sortPrefixes()
-	}
-	s.rows = batch.Sized(s.rows, b.N)
+	s.sortEntries(keys, b, s.entries)
 	for i, e := range s.entries {
 		s.rows[i] = e.row
-	}
-	for from, to := 0, 0; from < b.N && !keys.decisive(); from = to {
-		for to = from + 1; to < b.N && s.entries[to].prefix == s.entries[from].prefix; {
-			to++
-		}
-		if to-from > 1 {
-			slices.SortFunc(s.rows[from:to], func(i, j int32) int {
-				if order := keys.compare(b, int(i), b, int(j)); order != 0 {
-					return order
-				}
-				return int(i - j)
-			})
-		}
 	}
 	return s.rows
 }
 
+// sortEntries sorts by the first key, and then each run of ties by the others.
+func (s *Sorter) sortEntries(keys Keys, b *batch.Batch, entries []entry) {
+	const fewForRadix = 64
+	rising := true
+	for i := range entries {
+		entries[i].prefix = keys.prefix(b, int(entries[i].row))
+		rising = rising && (i == 0 || entries[i-1].prefix <= entries[i].prefix)
+	}
+	if !rising && len(entries) < fewForRadix {
+		slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(x.prefix, y.prefix) })
+	} else if !rising {
+		sortPrefixes(entries, s.spare[:len(entries)])
+	}
+	for from, to := 0, 0; from < len(entries); from = to {
+		for to = from + 1; to < len(entries) && entries[to].prefix == entries[from].prefix; {
+			to++
+		}
+		switch ties := entries[from:to]; {
+		case len(ties) == 1:
+		case !keys.settles(ties[0].prefix):
+			slices.SortFunc(ties, func(x, y entry) int { return cmp.Or(keys.compare(b, int(x.row), b, int(y.row)), int(x.row-y.row)) })
+		case len(keys) > 1:
+			s.sortEntries(keys[1:], b, ties)
+		}
+	}
+}
+
 // sortPrefixes is a radix sort that passes over the digits which all entries share.
-func (s *Sorter) sortPrefixes() {
+func sortPrefixes(entries, spare []entry) {
+	result := entries
 	least, varying := uint64(math.MaxUint64), uint64(0)
-	for _, e := range s.entries {
+	for _, e := range entries {
 		least = min(least, e.prefix)
 	}
-	for _, e := range s.entries {
+	for _, e := range entries {
 		varying |= e.prefix - least
 	}
 	const digitBits, digits = 8, 1 << 8
-	s.spare = batch.Sized(s.spare, len(s.entries))
 	for shift := uint(0); shift < 64; shift += digitBits {
 		for shift < 64 && varying>>shift&1 == 0 {
 			shift++
@@ -136,18 +163,19 @@ func (s *Sorter) sortPrefixes() {
 			break
 		}
 		var starts [digits]int32
-		for _, e := range s.entries {
+		for _, e := range entries {
 			starts[uint8((e.prefix-least)>>shift)]++
 		}
 		sum := int32(0)
 		for digit, n := range starts {
 			starts[digit], sum = sum, sum+n
 		}
-		for _, e := range s.entries {
+		for _, e := range entries {
 			at := &starts[uint8((e.prefix-least)>>shift)]
-			s.spare[*at] = e
+			spare[*at] = e
 			*at++
 		}
-		s.entries, s.spare = s.spare, s.entries
+		entries, spare = spare, entries
 	}
+	copy(result, entries)
 }

@@ -13,10 +13,11 @@ type merger struct {
 	rows *batch.Batch
 }
 
-// head is a run that has rows left, and the prefix of the next one.
+// head is a run that has rows left, and the rank of the next one.
 type head struct {
-	prefix uint64
-	run    int32
+	rank rank
+	rest int32 // how many keys the rank leaves open
+	run  int32
 }
 
 func (m *merger) start() error {
@@ -25,7 +26,7 @@ func (m *merger) start() error {
 			if err := m.load(&r.Pages[0], nil); err != nil {
 				return err
 			}
-			m.heap = append(m.heap, head{m.keys.prefix(r.Pages[0].Rows, r.Row), int32(i)})
+			m.heap = append(m.heap, m.headAt(int32(i), r.Row))
 		}
 	}
 	for i := len(m.heap)/2 - 1; i >= 0; i-- {
@@ -47,34 +48,42 @@ func (m *merger) load(p *page, spare *batch.Batch) error {
 	return err
 }
 
-// before orders a row of run a's first page against the head b; ties go to the earlier run.
-func (m *merger) before(prefix uint64, a int32, row int, b head) bool {
-	if prefix != b.prefix {
-		return prefix < b.prefix
+func (m *merger) headAt(run int32, row int) head {
+	rank, rest := m.keys.rank(m.Runs[run].Pages[0].Rows, row)
+	return head{rank, int32(len(rest)), run}
+}
+
+// before orders a, which is at a row of its run's first page, against the head b; ties go to the earlier run.
+func (m *merger) before(a *head, row int, b *head) bool {
+	for i, prefix := range &a.rank {
+		if prefix != b.rank[i] {
+			return prefix < b.rank[i]
+		}
 	}
-	if other := &m.Runs[b.run]; !m.keys.decisive() {
-		if order := m.keys.compare(m.Runs[a].Pages[0].Rows, row, other.Pages[0].Rows, other.Row); order != 0 {
+	if other := &m.Runs[b.run]; a.rest > 0 {
+		if order := m.keys[len(m.keys)-int(a.rest):].compare(m.Runs[a.run].Pages[0].Rows, row, other.Pages[0].Rows, other.Row); order != 0 {
 			return order < 0
 		}
 	}
-	return a < b.run
+	return a.run < b.run
 }
 
-func (m *merger) less(a, b head) bool {
-	return a.prefix < b.prefix || a.prefix == b.prefix && m.before(a.prefix, a.run, m.Runs[a.run].Row, b)
+func (m *merger) less(i, j int) bool {
+	a, b := &m.heap[i], &m.heap[j]
+	return a.rank[0] < b.rank[0] || a.rank[0] == b.rank[0] && m.before(a, m.Runs[a.run].Row, b)
 }
 
 // lesserChild returns the index of i's lesser child, which is past the heap if there is none.
 func (m *merger) lesserChild(i int) int {
 	child := 2*i + 1
-	if child+1 < len(m.heap) && m.less(m.heap[child+1], m.heap[child]) {
+	if child+1 < len(m.heap) && m.less(child+1, child) {
 		child++
 	}
 	return child
 }
 
 func (m *merger) sink(i int) {
-	for child := m.lesserChild(i); child < len(m.heap) && m.less(m.heap[child], m.heap[i]); child = m.lesserChild(i) {
+	for child := m.lesserChild(i); child < len(m.heap) && m.less(child, i); child = m.lesserChild(i) {
 		m.heap[i], m.heap[child] = m.heap[child], m.heap[i]
 		i = child
 	}
@@ -86,7 +95,7 @@ func (m *merger) next() (*batch.Batch, error) {
 	for room := m.out.BatchRows; room > 0 && len(m.heap) > 0; {
 		r := &m.Runs[m.heap[0].run]
 		rows := r.Pages[0].Rows
-		to := m.lead(rows, r.Row, min(rows.N, r.Row+room))
+		to := m.lead(r.Row, min(rows.N, r.Row+room))
 		m.rows.AppendRange(rows, r.Row, to)
 		room, r.Row = room-(to-r.Row), to
 		if to == rows.N {
@@ -103,19 +112,22 @@ func (m *merger) next() (*batch.Batch, error) {
 				return nil, err
 			}
 		}
-		m.heap[0].prefix = m.keys.prefix(r.Pages[0].Rows, r.Row)
+		m.heap[0] = m.headAt(m.heap[0].run, r.Row)
 		m.sink(0)
 	}
 	return m.rows, nil
 }
 
 // lead returns where, up to limit, the first run's rows stop coming before all others.
-func (m *merger) lead(rows *batch.Batch, from, limit int) int {
+func (m *merger) lead(from, limit int) int {
 	if len(m.heap) == 1 {
 		return limit
 	}
-	rival := m.heap[m.lesserChild(0)]
-	behind := func(row int) bool { return !m.before(m.keys.prefix(rows, row), m.heap[0].run, row, rival) }
+	rival := &m.heap[m.lesserChild(0)]
+	behind := func(row int) bool {
+		own := m.headAt(m.heap[0].run, row)
+		return !m.before(&own, row, rival)
+	}
 	step := 1
 	for ; from+step < limit && !behind(from+step); step *= 2 {
 		from += step
