@@ -31,25 +31,13 @@ func noiseRecord(rows int) arrow.RecordBatch {
 func BenchmarkRunningConsumers(b *testing.B) {
 	const rows = 500_000
 	input := noiseRecord(rows)
-	for _, consumers := range []int{1, 16} {
-		b.Run(fmt.Sprint(consumers), func(b *testing.B) {
-			script := "CREATE VIEW smooth AS SELECT median(v) AS level, stddev(v) AS spread FROM s [ROWS 100];"
-			for i := range consumers {
-				script += fmt.Sprintf("CREATE VIEW q%d AS SELECT level FROM smooth WHERE level > %g; exec q%[1]d;", i, 0.1+float64(i)/100)
-			}
-			var spent time.Duration
-			for b.Loop() {
-				db := inMemory(b, 0)
-				if _, err := db.Exec(b.Context(), script); err != nil {
-					b.Fatal(err)
-				}
-				before := cpuTime(b)
-				if err := db.Append(b.Context(), "s", input); err != nil {
-					b.Fatal(err)
-				}
-				spent += cpuTime(b) - before
-			}
-			b.ReportMetric(float64(spent.Nanoseconds())/float64(b.N*rows), "cpu-ns/row")
-		})
-	}
+	byTurns(b, rows, 1, 16, func(consumers int) time.Duration {
+		script := "CREATE VIEW smooth AS SELECT median(v) AS level, stddev(v) AS spread FROM s [ROWS 100];"
+		for i := range consumers {
+			script += fmt.Sprintf("CREATE VIEW q%d AS SELECT level FROM smooth WHERE level > %g; exec q%[1]d;", i, 0.1+float64(i)/100)
+		}
+		db := inMemory(b, 0)
+		cpuOfQuery(b, db, script)
+		return cpuSpent(b, func() error { return db.Append(b.Context(), "s", input) })
+	})
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -32,19 +34,16 @@ func inMemory(b *testing.B, rows int) *moteql.DB {
 	return db
 }
 
-// BenchmarkWindowLength gives a result for every row, from windows of two lengths.
+// BenchmarkWindowLength gives a result for every row, from windows of 10 and of 100,000 rows.
 func BenchmarkWindowLength(b *testing.B) {
 	const rows = 2_000_000
 	db := inMemory(b, rows)
 	for _, function := range []string{"sum", "avg", "min", "max", "first", "last", "stddev"} {
-		for _, window := range []string{"ROWS 10", "ROWS 100000", "RANGE 10ms", "RANGE 100000ms"} {
-			b.Run(function+"/"+window, func(b *testing.B) {
-				for b.Loop() {
-					if _, err := db.Exec(b.Context(), fmt.Sprintf("SELECT %s(v) FROM s [%s]", function, window)); err != nil {
-						b.Fatal(err)
-					}
-				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+		for _, window := range []struct{ name, text string }{{"rows", "ROWS %d"}, {"range", "RANGE %dms"}} {
+			b.Run(function+"/"+window.name, func(b *testing.B) {
+				byTurns(b, rows, 10, 100_000, func(length int) time.Duration {
+					return cpuOfQuery(b, db, fmt.Sprintf("SELECT %s(v) FROM s ["+window.text+"]", function, length))
+				})
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -33,6 +34,10 @@ func main() {
 	// A write to a closed pipe then fails, and the clean-up that follows can run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	registerCharts()
+	// The heap is mostly columns without pointers, so collecting early is cheap, and keeps the process near what queries hold.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
+	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
