@@ -43,7 +43,7 @@ var exactForms = map[string][]string{
 	},
 	"T": {
 		"({T} || <<{T}|{I}>>)", "concat({T}, <<{T}|{I}|{B}>>)", "concat_ws('-', {T}, {T})", "<<upper|lower|trim|ltrim|rtrim|reverse>>({T})",
-		"substr({T}, {I})", "substr({T}, abs({I}), {I})", "<<left|right>>({T}, {I})", "replace({T}, {T}, {T})", "<<lpad|rpad>>({T}, <<1|5>>, '.:')",
+		"substr({T}, {I})", "substr({T}, abs({I}), abs({I}))", "<<left|right>>({T}, {I})", "replace({T}, {T}, {T})", "<<lpad|rpad>>({T}, <<1|5>>, '.:')",
 		"split_part({T}, <<' '|'a'>>, <<1|2|-1>>)", "CAST(<<{I}|{B}>> AS TEXT)", "strftime({S}, <<'%Y-%m-%d'|'%H:%M:%S'|'%a %b %j'>>)",
 		"regexp_replace({T}, '[a-e]', '_')", "regexp_extract({T}, '[0-9]+')",
 	},
