@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -113,16 +112,11 @@ func (f *fragment) restore() error {
 		if _, reads := s.op.(*scan.Scan); reads {
 			continue
 		}
-		var saved bytes.Buffer
-		saving := state.Saving(&saved)
-		s.op.State(saving)
 		op, err := s.newOperator()
 		if err != nil {
 			return err
 		}
-		restoring := state.Restoring(&saved)
-		op.State(restoring)
-		if err := errors.Join(saving.Err(), restoring.Err()); err != nil {
+		if err := state.Copy(op.State, s.op.State); err != nil {
 			return err
 		}
 		s.op = op

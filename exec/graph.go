@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"bytes"
-	"errors"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/scan"
@@ -155,12 +153,7 @@ func (v *vertex) duplicate() (*vertex, error) {
 	if err := own.makeOperator(); err != nil {
 		return nil, err
 	}
-	var saved bytes.Buffer
-	saving := state.Saving(&saved)
-	v.op.State(saving)
-	restoring := state.Restoring(&saved)
-	own.op.State(restoring)
-	return own, errors.Join(saving.Err(), restoring.Err())
+	return own, state.Copy(own.op.State, v.op.State)
 }
 
 // Stop ends the query at once, if it still runs, and tells its consumer the cause.

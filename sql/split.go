@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/token"
 )
 
@@ -91,6 +90,3 @@ func Complete(text string) bool {
 	}
 	return token.SkipBlanks(text, rest) == len(text)
 }
-
-// Keywords lists the words of the language, in upper case and sorted.
-func Keywords() []string { return cql.Keywords() }

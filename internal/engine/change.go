@@ -166,15 +166,6 @@ func (r *run) add(c *catalog.Command) (int64, error) {
 	return rows, r.change(c.Stream, func(h *heldRows) { h.addTimed(chunks, times) })
 }
 
-// checked computes the rows to insert, and fails if a query could not read one of them.
-func (r *run) checked(c *catalog.Command) (chunks []*batch.Batch, rows int64, err error) {
-	if chunks, rows, err = r.collect(c.Plan); err != nil {
-		return nil, 0, err
-	}
-	_, err = r.check(c, chunks)
-	return chunks, rows, err
-}
-
 // check fails if a query could not read one of the rows to insert.
 func (r *run) check(c *catalog.Command, chunks []*batch.Batch) (times timeRun, err error) {
 	r.scope.rows[c.Stream.Name] = chunks

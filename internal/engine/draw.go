@@ -106,13 +106,17 @@ func withoutRenaming(plan *algebra.Node) *algebra.Node {
 func (r *Result) startLines(column string, lines []string) error {
 	r.Plain = true
 	return r.start(batch.Schema{{Name: column, Type: batch.Text}}, func(emit emitter) error {
-		out := batch.New([]batch.Type{batch.Text})
-		for _, line := range lines {
-			out.Cols[0].AppendString(line)
-		}
-		out.N = len(lines)
-		return emit(out)
+		return emit(batchOfLines(lines))
 	})
+}
+
+func batchOfLines(lines []string) *batch.Batch {
+	out := batch.New([]batch.Type{batch.Text})
+	for _, line := range lines {
+		out.Cols[0].AppendString(line)
+	}
+	out.N = len(lines)
+	return out
 }
 
 // graphOf has a box for each operator, however many read it, and one for the result.

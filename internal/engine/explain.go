@@ -13,22 +13,16 @@ import (
 )
 
 func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error {
-	lines := planner.Explain(plan, nil)
-	if analyze {
-		r.stats = map[*algebra.Node]exec.Stats{}
-		began := time.Now()
-		if err := r.execute(plan, func(*batch.Batch) error { return nil }); err != nil {
-			return err
-		}
-		total := fmt.Sprintf("Read %s in %s", plural(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
-		lines = append(planner.Explain(plan, r.measured), total)
+	if !analyze {
+		return emit(batchOfLines(planner.Explain(plan, nil)))
 	}
-	out := batch.New([]batch.Type{batch.Text})
-	for _, line := range lines {
-		out.Cols[0].AppendString(line)
+	r.stats = map[*algebra.Node]exec.Stats{}
+	began := time.Now()
+	if err := r.execute(plan, func(*batch.Batch) error { return nil }); err != nil {
+		return err
 	}
-	out.N = len(lines)
-	return emit(out)
+	total := fmt.Sprintf("Read %s in %s", plural(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
+	return emit(batchOfLines(append(planner.Explain(plan, r.measured), total)))
 }
 
 // measured tells of the rows that an operator put out, its own time, and the most that it held.

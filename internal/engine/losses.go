@@ -134,8 +134,11 @@ func (r *run) keepLate(l *loss, into string) error {
 	if err != nil {
 		return err
 	}
-	chunks, _, err := r.checked(c)
+	chunks, _, err := r.collect(c.Plan)
 	if err != nil {
+		return err
+	}
+	if _, err := r.check(c, chunks); err != nil {
 		return err
 	}
 	return r.engine.change(c.Stream, func(h *heldRows) {

@@ -110,7 +110,7 @@ func (u *unread) write(b *batch.Batch) error {
 		return nil
 	}
 	defer u.signal()
-	if n := len(u.batches); n == 0 || u.batches[n-1].N+b.N > batch.DefaultRows || u.batches[n-1].Size()+b.Size() > 4<<20 {
+	if n := len(u.batches); n == 0 || !fitTogether(u.batches[n-1], b) {
 		u.batches = append(u.batches, batch.New(b.Types()))
 		u.bytes += int64(u.batches[n].Size())
 	}

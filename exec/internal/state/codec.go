@@ -4,7 +4,9 @@
 package state
 
 import (
+	"bytes"
 	"encoding/gob"
+	"errors"
 	"io"
 )
 
@@ -20,6 +22,16 @@ func Saving(w io.Writer) *Codec { return &Codec{encoder: gob.NewEncoder(w)} }
 
 // Restoring returns a codec that reads what a saving one wrote.
 func Restoring(r io.Reader) *Codec { return &Codec{decoder: gob.NewDecoder(r)} }
+
+// Copy saves one operator's state and restores it into another, given their State methods.
+func Copy(to, from func(*Codec)) error {
+	var saved bytes.Buffer
+	saving := Saving(&saved)
+	from(saving)
+	restoring := Restoring(&saved)
+	to(restoring)
+	return errors.Join(saving.Err(), restoring.Err())
+}
 
 // Keep saves *part, or replaces it with what was saved.
 func Keep[T any](c *Codec, part *T) {

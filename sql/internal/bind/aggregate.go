@@ -126,7 +126,7 @@ func (f *frame) group(conditions []*algebra.Expr) {
 		f.aggregate(f.keys, f.calls)
 		return
 	}
-	if !f.node.Periodic || f.compared || f.looksBack {
+	if !f.node.Periodic || f.compared || f.looksBack() {
 		bound := f.findOwn(inputs[i], boundSlot)
 		f.fail(f.places[bound], "%s is not known before grouping in this query", f.slots[bound.Index].name).
 			WithHint("use it outside the aggregates, as in window_end - max(ts); " +
@@ -146,7 +146,7 @@ func (f *frame) group(conditions []*algebra.Expr) {
 
 // aggregate groups the frame's rows. Afterwards only the keys and the calls can be read.
 func (f *frame) aggregate(keys []*algebra.Expr, calls []call) {
-	if f.looksBack && !f.node.Relation {
+	if f.looksBack() && !f.node.Relation {
 		f.node = algebra.InTimeOrder(f.node)
 	}
 	op, at := &algebra.Aggregate{Keys: f.named(keys)}, map[int]*algebra.Expr{}

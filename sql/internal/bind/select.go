@@ -45,7 +45,6 @@ type block struct {
 	measures   []measure
 	calls      []call
 	series     []series
-	looksBack  bool
 	filling    *filling
 	overs      []overCall
 	apart      []*algebra.Expr          // the outer slots for whose values the block runs all at once

@@ -29,7 +29,6 @@ func (b *block) sensorFormula(f *algebra.Function, x *algebra.Expr, at syntax.Sp
 	case b.streams > 1 || b.keepsTableRows:
 		b.fail(at, "%s follows one stream's readings, and this join repeats them", f.Name).WithHint("compute it in a subquery, and join that")
 	}
-	b.looksBack = true
 	s := b.seriesOf(x, at)
 	if counter {
 		rise := b.op("if", b.op(">=", x, s.previous), b.op("-", x, s.previous), x)
@@ -41,6 +40,9 @@ func (b *block) sensorFormula(f *algebra.Function, x *algebra.Expr, at syntax.Sp
 	}
 	return b.op("coalesce", b.op("/", area, s.seconds(from, to)), s.of("last", x))
 }
+
+// looksBack reports whether an aggregate needs the reading before each row.
+func (b *block) looksBack() bool { return len(b.series) > 0 }
 
 func (b *block) seriesOf(x *algebra.Expr, at syntax.Span) series {
 	if i := slices.IndexFunc(b.series, func(s series) bool { return s.x.Equal(x) }); i >= 0 {
