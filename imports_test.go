@@ -14,7 +14,7 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/diagram", "internal/literal", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/diagram", "internal/literal", "internal/network", "internal/placed", "internal/suggest"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
@@ -31,7 +31,9 @@ var mayImport = map[string][]string{
 	"internal/diagram":  {"internal/draw"},
 	"internal/draw":     {},
 	"internal/client":   {},
-	"internal/simulate": {"planner", "exec"},
+	"internal/simulate": {"planner", "exec", "internal/algebra"},
+	"internal/network":  {"internal/algebra"},
+	"internal/placed":   {"internal/algebra"},
 	"internal/engine":   {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
 	"internal/server":   {"internal/engine"},
 	"internal/cluster":  {"internal/engine"},

@@ -22,6 +22,7 @@ type settings struct {
 	memoryLimit        int64
 	threads, batchRows int
 	fastPaths, restore bool
+	networkSettings
 }
 
 func defaultSettings() settings {

@@ -1,0 +1,90 @@
+// Package placed is a plan that has been spread over a network: what the
+// planner gives, and what the simulator and the pictures take.
+package placed
+
+import (
+	"time"
+
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/network"
+)
+
+// Plan does not change once it is made.
+type Plan struct {
+	Router *network.Router
+	// Steps come each after those that it reads. The last runs at the base, and gives the result.
+	Steps []*Step
+	Flows []Flow
+	// Predicted is what each node is expected to do in a second.
+	Predicted []Use
+	// Notes say how the plan was found, how it compares with forwarding, and what was assumed.
+	Notes []string
+}
+
+// Step is the least piece of a plan that moves as one: a source, an operator on
+// rows, or all from some windows up to their report. The steps on one node are its partial query.
+type Step struct {
+	// Plan has a Receive leaf for each of the step's inputs, and may have Values leaves. In a source it is nil.
+	Plan   *algebra.Node
+	Source *Source
+	// Nodes lists, in rising order, where it runs: on each with its own state.
+	Nodes []int
+	// Each says that the step runs beside a stream's sensors, or merges their partial
+	// states on the way. Otherwise it has one node, and can move to another with its state.
+	Each bool
+	// Merges says that it merges partial states, and so may have flows between its own instances.
+	Merges bool
+
+	// Layout is how its rows travel.
+	Layout network.Layout
+	// Order lists the columns that order rows of one event time, where several instances
+	// send to one: ascending, with NULLs last, as a firing orders its groups.
+	// Where that leaves a tie, the sender with the lower node comes first.
+	Order []int
+	// Beat, unless nil, is a TUMBLING window. Once the watermark has passed one of its ends, it is sent on
+	// to other nodes even with no row to carry it. The end of the stream is always sent.
+	Beat *algebra.Window
+
+	// Cycles is the work for each row that comes in, or that a source samples.
+	Cycles float64
+	// Work is the stated time of one firing, by which it delays what it puts out.
+	Work time.Duration
+	// Operators describes the step's operators, each after its inputs.
+	Operators []Operator
+}
+
+// Source is where a step's rows come from.
+type Source struct {
+	Name string
+	// Log gives all of the rows in one process, in event-time order if they have one.
+	Log *algebra.Node
+	// ByNode says that the last column of Log is TEXT and names each row's node. It is no column of the step.
+	ByNode bool
+}
+
+// Operator is a row of EXPLAIN PLACEMENT. The figures are totals over the step's nodes.
+type Operator struct {
+	ID                int
+	Name, Details     string
+	Inputs            []int   // IDs
+	Rows, Bytes, Cost float64 // a second
+}
+
+// Instance is a step on one of its nodes.
+type Instance struct{ Step, Node int }
+
+// Flow carries an instance's rows to an input of another, along Router.To(To.Node).
+// Flows from one instance to several on one node share their packets.
+type Flow struct {
+	From, To Instance
+	Input    int
+}
+
+// Use is what a node does. Transmissions and Bytes are those that it sends, with headers, repeats and relaying.
+type Use struct {
+	Transmissions, Bytes               float64
+	RadioJoules, CPUJoules, IdleJoules float64
+}
+
+// Joules returns all the energy used.
+func (u Use) Joules() float64 { return u.RadioJoules + u.CPUJoules + u.IdleJoules }
