@@ -17,6 +17,7 @@ Usage:
   moteql [flags]               the shell on a terminal; else runs standard input
   moteql [flags] run FILE...   runs the files in order, in one session
   moteql [flags] -c TEXT       runs the text
+  moteql place FILE.json       solves a bare placement problem
 
 Flags:
 %s
@@ -32,6 +33,7 @@ In the shell, \help explains statements, functions and options.
 type job struct {
 	db, format   string
 	texts, files []string
+	place        placeJob
 	done         bool // it asked for help, and has had it
 }
 
@@ -42,6 +44,7 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	flags.StringArrayVarP(&j.texts, "command", "c", nil, "run the statements in `TEXT`; may be repeated")
 	flags.StringVar(&j.db, "db", "", "keep the database in `DIR`; without it nothing is kept")
 	flags.StringVar(&j.format, "format", "", "print as `FORMAT`: table, csv, jsonl or markdown\n(default: table on a terminal, else csv)")
+	j.place.addFlags(flags)
 	flags.BoolVarP(&j.done, "help", "h", false, "show this help")
 	if err := flags.Parse(args); err != nil {
 		return j, withHint(err, flags)
@@ -55,6 +58,11 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 			return j, fmt.Errorf("--%s needs a value", name)
 		}
 	}
+	for _, name := range []string{"method", "hops", "budget"} {
+		if flags.Changed(name) && flags.Arg(0) != "place" {
+			return j, fmt.Errorf("--%s goes only with place; statements take SET placement = …", name)
+		}
+	}
 	switch word := flags.Arg(0); {
 	case flags.NArg() == 0:
 		return j, nil
@@ -62,6 +70,9 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 		return j, errors.New("give either -c or run, not both")
 	case len(j.texts) > 0:
 		return j, fmt.Errorf("unexpected %q after the text of -c; put the whole text in quotes", word)
+	case word == "place":
+		err = j.place.take(flags.Args()[1:])
+		return j, err
 	case word != "run":
 		return j, fmt.Errorf("unknown command %q; %s", word, commandHint(word))
 	case flags.NArg() == 1:
@@ -78,7 +89,7 @@ func commandHint(word string) string {
 	case strings.Contains(word, "."):
 		return "a script goes after run"
 	}
-	return suggest.Hint(word, []string{"run", "help"})
+	return suggest.Hint(word, []string{"run", "place", "help"})
 }
 
 func withHint(err error, flags *pflag.FlagSet) error {

@@ -54,7 +54,12 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if job.done {
 		return succeeded
 	}
-	if err := job.run(console, stdin); err != nil {
+	if job.place.path != "" {
+		err = job.place.run(context.Background(), stdin, stdout)
+	} else {
+		err = job.run(console, stdin)
+	}
+	if err != nil {
 		console.Report(err)
 		return failed
 	}

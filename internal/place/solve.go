@@ -1,0 +1,212 @@
+package place
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/internal/suggest"
+)
+
+// Method is a way to search.
+type Method uint8
+
+// The methods.
+const (
+	Best    Method = iota // Exact if that ends; else the best of all, improved by local search
+	Exact                 // the dynamic program, or branch and bound
+	Local                 // Exact on the nodes that are Near or pinned
+	Cut                   // isolating cuts
+	Forward               // all at the base
+)
+
+var methodNames = []string{"best", "exact", "local", "cut", "forward"}
+
+func (m Method) String() string { return methodNames[m] }
+
+// ParseMethod finds a method by name.
+func ParseMethod(name string) (Method, error) {
+	if i := slices.Index(methodNames, strings.ToLower(name)); i >= 0 {
+		return Method(i), nil
+	}
+	return 0, fmt.Errorf("unknown placement method %q\nhint: %s", name, suggest.Hint(name, methodNames))
+}
+
+// DefaultBudget is the steps of somewhat under a second.
+const DefaultBudget = 50_000_000
+
+// Solution is a valid placement.
+type Solution struct {
+	Nodes   []int // of each operator
+	Cost    float64
+	Optimal bool // proved so
+	How     string
+}
+
+// An effort counts steps down. One that is a part of another counts for both.
+type effort struct {
+	ctx    context.Context
+	left   int64
+	whole  *effort
+	unseen int64 // steps since the last look at ctx
+}
+
+// spend reports whether there are steps left.
+func (e *effort) spend(steps int64) bool {
+	if e.left, e.unseen = e.left-steps, e.unseen+steps; e.unseen > 1<<20 {
+		if e.unseen = 0; e.ctx.Err() != nil {
+			e.left = 0
+		}
+	}
+	if e.whole != nil {
+		e.whole.spend(steps)
+	}
+	return e.left > 0
+}
+
+func (e *effort) part(oneIn int64) *effort {
+	return &effort{ctx: e.ctx, left: e.left / oneIn, whole: e}
+}
+
+type solver struct {
+	*graph
+	allowed []bool
+	effort  *effort
+	best    Solution
+	choices []int // of best
+	// unlimited is the best placement if there were no limits, and flaw what the first placement tried broke.
+	unlimited []int
+	flaw      error
+}
+
+// Solve finds a placement within a budget of steps. The dynamic program over a tree is not held to it.
+func Solve(ctx context.Context, p *Problem, m Method, budget int64) (Solution, error) {
+	if m == Forward {
+		return p.forward()
+	}
+	s := &solver{effort: &effort{ctx: ctx, left: budget}, best: Solution{Cost: never}}
+	if m == Local && p.Near != nil {
+		s.allowed = slices.Clone(p.Near)
+		for i := range p.Operators {
+			if pin := p.Operators[i].pin(); pin >= 0 {
+				s.allowed[pin] = true
+			}
+		}
+	}
+	var err error
+	if s.graph, err = newGraph(p, s.allowed); err != nil {
+		return Solution{}, err
+	}
+	proved := false
+	if m == Cut {
+		s.cut(budget / 10)
+	} else {
+		proved = s.search(m == Best)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return Solution{}, ctx.Err()
+	case s.best.Cost < never:
+		s.best.Optimal = proved && !slices.Contains(s.allowed, false)
+		return s.best, nil
+	case proved:
+		return Solution{}, fmt.Errorf("no placement works: in the nearest, %w", s.flaw)
+	}
+	return Solution{}, fmt.Errorf("the method %s found no placement that works: in the nearest, %w\nhint: raise the budget, or choose another method", m, s.flaw)
+}
+
+func (p *Problem) forward() (Solution, error) {
+	s := Solution{How: "all at the base"}
+	for i := range p.Operators {
+		node := p.Operators[i].pin()
+		if node < 0 {
+			node = p.Base
+		}
+		s.Nodes = append(s.Nodes, node)
+	}
+	var err error
+	if s.Cost, err = p.CostOf(s.Nodes); err != nil {
+		return Solution{}, fmt.Errorf("with all at the base, %w", err)
+	}
+	return s, nil
+}
+
+// trying returns a function that keeps a placement if it works and is the best so far, and returns the best cost.
+func (s *solver) trying(how string) func(choices []int) float64 {
+	return func(choices []int) float64 {
+		nodes := s.nodesOf(choices)
+		if cost, err := s.CostOf(nodes); err != nil && s.flaw == nil {
+			s.flaw = err
+		} else if err == nil && cost*slack < s.best.Cost {
+			s.best, s.choices = Solution{Nodes: nodes, Cost: cost, How: how}, slices.Clone(choices)
+		}
+		return s.best.Cost
+	}
+}
+
+// cut takes so many steps to mend a cut that breaks a limit.
+func (s *solver) cut(steps int64) {
+	choices := s.isolate(s.effort)
+	if s.trying("isolating cuts")(choices) == never {
+		newWalk(s.graph).anneal(choices, 0, min(steps, s.sweeps(100)), s.effort, s.trying("isolating cuts, mended to fit"))
+	}
+}
+
+// sweeps returns the steps in which a walk tries about so many moves for each operator.
+func (s *solver) sweeps(n int64) int64 { return n * 40 * int64(len(s.vertices)) }
+
+// search reports whether it has proved that there is no better placement than the one that it has, if any.
+func (s *solver) search(heuristics bool) (proved bool) {
+	if s.withoutLimits() {
+		return true
+	}
+	f, w := newForest(s.graph, s.vertices), newWalk(s.graph)
+	w.anneal(s.unlimited, 0.1, s.sweeps(100), s.effort.part(10), s.trying("local search"))
+	f.price(s.effort.part(5), s.trying("branch and bound"))
+	branch := func(effort *effort) bool {
+		return (&branching{forest: f, effort: effort, limited: true, best: s.best.Cost, found: s.trying("branch and bound")}).run()
+	}
+	if !heuristics {
+		return branch(s.effort)
+	} else if branch(s.effort.part(10)) {
+		return true
+	}
+	s.trying("isolating cuts")(s.isolate(s.effort.part(10)))
+	s.trying("all at the base")(make([]int, len(s.vertices)))
+	for reserve := s.effort.left / 4; s.effort.left > max(reserve, 0) && len(w.free) > 0; {
+		start := s.unlimited
+		if s.choices != nil {
+			start = s.choices
+		}
+		w.anneal(start, 0.5, min(s.effort.left-reserve, s.sweeps(10_000)), s.effort, s.trying("local search"))
+	}
+	return branch(s.effort)
+}
+
+// withoutLimits solves the problem as if nodes had none, and reports whether that settles it.
+func (s *solver) withoutLimits() (settled bool) {
+	g, _ := newGraph(s.Problem, s.allowed) // it has been built once
+	el, how := eliminate(g, s.effort), "dynamic program over a tree"
+	s.unlimited = make([]int, len(g.vertices))
+	ended := true
+	if len(el.core) > 0 {
+		how = "branch and bound"
+		b := &branching{forest: newForest(g, el.core), effort: s.effort.part(2), best: never}
+		b.solve(s.unlimited, b.effort)
+		b.found = func(choices []int) (cost float64) {
+			for _, v := range el.core {
+				s.unlimited[v.index], cost = choices[v.index], cost+v.cost[choices[v.index]]
+				for _, e := range v.edges {
+					cost += g.cost(e, v, choices[v.index], choices[e.other(v).index]) / 2
+				}
+			}
+			return cost
+		}
+		ended = b.run()
+	} else if el.series {
+		how = "dynamic program over a series-parallel graph"
+	}
+	el.complete(s.unlimited)
+	return s.trying(how)(s.unlimited) < never && ended
+}
