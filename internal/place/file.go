@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -157,7 +156,7 @@ func (f *file) readNodes(p *Problem) (err error) {
 func (f *file) readGraph(p *Problem) (err error) {
 	known, nodes := names{kind: "operator", index: map[string]int{}}, len(p.Nodes)
 	for _, o := range f.Operators {
-		op := Operator{Name: o.Name, Loads: slices.Repeat([]float64{o.Load}, nodes), Memories: slices.Repeat([]float64{o.Memory}, nodes)}
+		op := Operator{Name: o.Name, Load: o.Load, Memory: o.Memory}
 		if err := known.add(o.Name); err != nil {
 			return err
 		} else if !inRange(o.Load) || !inRange(o.Memory) {

@@ -41,8 +41,8 @@ func newGraph(p *Problem, allowed []bool) (*graph, error) {
 	for i := range p.Operators {
 		op, v := &p.Operators[i], &vertex{index: i}
 		for _, node := range order {
-			if op.Cost[node] != never && (allowed == nil || allowed[node]) && op.use(node).passed(p.Nodes[node].limits()) < 0 {
-				v.nodes, v.cost = append(v.nodes, node), append(v.cost, op.Cost[node]+at(op.Move, node))
+			if op.cost(node) != never && (allowed == nil || allowed[node]) && op.use(node).passed(p.Nodes[node].limits()) < 0 {
+				v.nodes, v.cost = append(v.nodes, node), append(v.cost, op.cost(node))
 			}
 		}
 		if v.nodes == nil {
@@ -59,7 +59,7 @@ func newGraph(p *Problem, allowed []bool) (*graph, error) {
 func (p *Problem) homeless(op *Operator, allowed []bool) error {
 	cause := fmt.Errorf("no node can run %s", op.Name)
 	for node, n := range p.Nodes {
-		if op.Cost[node] == never {
+		if op.cost(node) == never {
 			continue
 		} else if k := op.use(node).passed(n.limits()); k >= 0 {
 			return fmt.Errorf("%s fits on no node: it needs %g of the node %s, whose %s is %g", op.Name, op.use(node)[k], n.Name, limitNames[k], n.limits()[k])

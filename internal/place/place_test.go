@@ -64,7 +64,7 @@ func randomProblem(dice *rand.Rand, operators, nodes, extra int, limited bool) *
 		p.Distance = nil
 	}
 	for i := range operators {
-		p.Operators = append(p.Operators, Operator{fmt.Sprint("o", i), figures(20, 0.2), figures(5, 0), figures(6, 0), figures(6, 0)})
+		p.Operators = append(p.Operators, Operator{Name: fmt.Sprint("o", i), Cost: figures(20, 0.2), Move: figures(5, 0), Loads: figures(6, 0), Memories: figures(6, 0)})
 		if i > 0 {
 			p.Channels = append(p.Channels, Channel{i, dice.IntN(i), float64(dice.IntN(9))})
 		}

@@ -14,11 +14,15 @@ type Node struct {
 	Capacity, Memory float64
 }
 
-// Operator has a figure for each node in each of its lists. All but Cost may be nil, for zeros.
+// Operator has a figure for each node in each of its lists. All but Cost may be nil.
 type Operator struct {
 	Name string
 	// Cost is +Inf where it cannot run. One that can run on a single node is pinned.
-	Cost, Move      []float64
+	Cost []float64
+	// Move is the cost of migrating to each node.
+	Move         []float64
+	Load, Memory float64
+	// Loads and Memories, unless nil, take the place of Load and Memory.
 	Loads, Memories []float64
 }
 
@@ -43,9 +47,9 @@ type Problem struct {
 
 var never = math.Inf(1)
 
-func at(figures []float64, node int) float64 {
+func at(figures []float64, node int, otherwise float64) float64 {
 	if figures == nil {
-		return 0
+		return otherwise
 	}
 	return figures[node]
 }
@@ -76,7 +80,11 @@ var limitNames = [...]string{"capacity", "memory"}
 
 func (n Node) limits() use { return use{n.Capacity, n.Memory} }
 
-func (o *Operator) use(node int) use { return use{at(o.Loads, node), at(o.Memories, node)} }
+func (o *Operator) use(node int) use {
+	return use{at(o.Loads, node, o.Load), at(o.Memories, node, o.Memory)}
+}
+
+func (o *Operator) cost(node int) float64 { return o.Cost[node] + at(o.Move, node, 0) }
 
 func (u use) plus(o use) use { return use{u[0] + o[0], u[1] + o[1]} }
 
@@ -100,10 +108,10 @@ func (p *Problem) CostOf(nodes []int) (cost float64, err error) {
 	used := make([]use, len(p.Nodes))
 	for i, node := range nodes {
 		op := &p.Operators[i]
-		if op.Cost[node] == never {
+		if op.cost(node) == never {
 			return 0, fmt.Errorf("%s cannot run on the node %s", op.Name, p.Nodes[node].Name)
 		}
-		cost, used[node] = cost+op.Cost[node]+at(op.Move, node), used[node].plus(op.use(node))
+		cost, used[node] = cost+op.cost(node), used[node].plus(op.use(node))
 	}
 	for _, c := range p.Channels {
 		if cost += p.send(c.Bandwidth, nodes[c.From], nodes[c.To]); cost == never {
@@ -122,8 +130,8 @@ func (p *Problem) CostOf(nodes []int) (cost float64, err error) {
 // pin returns the only node that an operator can run on, or -1.
 func (o *Operator) pin() int {
 	only := -1
-	for node, cost := range o.Cost {
-		if cost != never && only >= 0 {
+	for node := range o.Cost {
+		if cost := o.cost(node); cost != never && only >= 0 {
 			return -1
 		} else if cost != never {
 			only = node

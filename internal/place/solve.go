@@ -40,7 +40,8 @@ const DefaultBudget = 50_000_000
 type Solution struct {
 	Nodes   []int // of each operator
 	Cost    float64
-	Optimal bool // proved so
+	Optimal bool   // proved so
+	Method  Method // the one that found it
 	How     string
 }
 
@@ -71,6 +72,7 @@ func (e *effort) part(oneIn int64) *effort {
 
 type solver struct {
 	*graph
+	method  Method
 	allowed []bool
 	effort  *effort
 	best    Solution
@@ -85,7 +87,7 @@ func Solve(ctx context.Context, p *Problem, m Method, budget int64) (Solution, e
 	if m == Forward {
 		return p.forward()
 	}
-	s := &solver{effort: &effort{ctx: ctx, left: budget}, best: Solution{Cost: never}}
+	s := &solver{method: m, effort: &effort{ctx: ctx, left: budget}, best: Solution{Cost: never}}
 	if m == Local && p.Near != nil {
 		s.allowed = slices.Clone(p.Near)
 		for i := range p.Operators {
@@ -117,7 +119,7 @@ func Solve(ctx context.Context, p *Problem, m Method, budget int64) (Solution, e
 }
 
 func (p *Problem) forward() (Solution, error) {
-	s := Solution{How: "all at the base"}
+	s := Solution{Method: Forward, How: "all at the base"}
 	for i := range p.Operators {
 		node := p.Operators[i].pin()
 		if node < 0 {
@@ -133,23 +135,31 @@ func (p *Problem) forward() (Solution, error) {
 }
 
 // trying returns a function that keeps a placement if it works and is the best so far, and returns the best cost.
-func (s *solver) trying(how string) func(choices []int) float64 {
+func (s *solver) trying(m Method, how string) func(choices []int) float64 {
 	return func(choices []int) float64 {
 		nodes := s.nodesOf(choices)
 		if cost, err := s.CostOf(nodes); err != nil && s.flaw == nil {
 			s.flaw = err
 		} else if err == nil && cost*slack < s.best.Cost {
-			s.best, s.choices = Solution{Nodes: nodes, Cost: cost, How: how}, slices.Clone(choices)
+			s.best, s.choices = Solution{Nodes: nodes, Cost: cost, Method: m, How: how}, slices.Clone(choices)
 		}
 		return s.best.Cost
 	}
 }
 
+// exact returns the method to credit with what the dynamic program or branch and bound finds.
+func (s *solver) exact() Method {
+	if s.method == Local {
+		return Local
+	}
+	return Exact
+}
+
 // cut takes so many steps to mend a cut that breaks a limit.
 func (s *solver) cut(steps int64) {
 	choices := s.isolate(s.effort)
-	if s.trying("isolating cuts")(choices) == never {
-		newWalk(s.graph).anneal(choices, 0, min(steps, s.sweeps(100)), s.effort, s.trying("isolating cuts, mended to fit"))
+	if s.trying(Cut, "isolating cuts")(choices) == never {
+		newWalk(s.graph).anneal(choices, 0, min(steps, s.sweeps(100)), s.effort, s.trying(Cut, "isolating cuts, mended to fit"))
 	}
 }
 
@@ -162,24 +172,24 @@ func (s *solver) search(heuristics bool) (proved bool) {
 		return true
 	}
 	f, w := newForest(s.graph, s.vertices), newWalk(s.graph)
-	w.anneal(s.unlimited, 0.1, s.sweeps(100), s.effort.part(10), s.trying("local search"))
-	f.price(s.effort.part(5), s.trying("branch and bound"))
+	w.anneal(s.unlimited, 0.1, s.sweeps(100), s.effort.part(10), s.trying(s.method, "local search"))
+	f.price(s.effort.part(5), s.trying(s.exact(), "branch and bound"))
 	branch := func(effort *effort) bool {
-		return (&branching{forest: f, effort: effort, limited: true, best: s.best.Cost, found: s.trying("branch and bound")}).run()
+		return (&branching{forest: f, effort: effort, limited: true, best: s.best.Cost, found: s.trying(s.exact(), "branch and bound")}).run()
 	}
 	if !heuristics {
 		return branch(s.effort)
 	} else if branch(s.effort.part(10)) {
 		return true
 	}
-	s.trying("isolating cuts")(s.isolate(s.effort.part(10)))
-	s.trying("all at the base")(make([]int, len(s.vertices)))
+	s.trying(Cut, "isolating cuts")(s.isolate(s.effort.part(10)))
+	s.trying(Forward, "all at the base")(make([]int, len(s.vertices)))
 	for reserve := s.effort.left / 4; s.effort.left > max(reserve, 0) && len(w.free) > 0; {
 		start := s.unlimited
 		if s.choices != nil {
 			start = s.choices
 		}
-		w.anneal(start, 0.5, min(s.effort.left-reserve, s.sweeps(10_000)), s.effort, s.trying("local search"))
+		w.anneal(start, 0.5, min(s.effort.left-reserve, s.sweeps(10_000)), s.effort, s.trying(s.method, "local search"))
 	}
 	return branch(s.effort)
 }
@@ -208,5 +218,5 @@ func (s *solver) withoutLimits() (settled bool) {
 		how = "dynamic program over a series-parallel graph"
 	}
 	el.complete(s.unlimited)
-	return s.trying(how)(s.unlimited) < never && ended
+	return s.trying(s.exact(), how)(s.unlimited) < never && ended
 }
