@@ -90,6 +90,7 @@ func (r *Rows) finish(cause error) {
 	}
 	r.err = r.locate(blameClose(r.ctx, cause))
 	warnings := result.Warnings()
+	r.outcome.Notes = append(r.outcome.Notes, result.Notes()...)
 	r.outcome.Warnings = append(r.outcome.Warnings, warnings...)
 	if handle := warningHandler(r.ctx); handle != nil {
 		for _, w := range warnings {
@@ -201,6 +202,13 @@ func (r *Rows) Warnings() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.outcome.Warnings)
+}
+
+// Notes tell what a placement or an estimate rests on. They are whole when the warnings are.
+func (r *Rows) Notes() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.outcome.Notes)
 }
 
 // RowsAffected counts the rows that were inserted or copied.

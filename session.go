@@ -26,6 +26,8 @@ type Result struct {
 	RowsAffected int64
 	// Warnings tell of late and skipped rows.
 	Warnings []string
+	// Notes tell what a placement or an estimate rests on.
+	Notes []string
 }
 
 // Exec runs the statements of text to their end, and discards any rows. A query

@@ -1,6 +1,7 @@
 // Package catalog remembers what a database holds: the definitions of its
-// streams, tables and views. They are stored as JSON in Badger and read from a
-// cache. The package also claims the database's directory and checks its format.
+// streams, tables and views, its network, and statistics. They are stored as JSON
+// in Badger and read from a cache.
+// The package also claims the database's directory and checks its format.
 package catalog
 
 import (
@@ -17,6 +18,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/network"
 )
 
 // Computed is a column that is defined by an expression.
@@ -44,6 +46,13 @@ type Catalog struct {
 	mu      sync.RWMutex
 	store   *badger.DB // nil once closed
 	streams map[string]*Stream
+
+	atlas          *network.Atlas
+	networkChanges int
+	networkKeys    []string
+
+	Statistics  *Shelf[Statistics] // by stream
+	Deployments *Shelf[Deployment] // by query
 }
 
 const streamPrefix = "stream/"
@@ -53,7 +62,8 @@ func streamKey(name string) string { return streamPrefix + strings.ToLower(name)
 // Open opens the database in dir, which it creates if need be, and holds it
 // until Close. If dir is "", nothing is kept.
 func Open(dir string) (*Catalog, error) {
-	c := &Catalog{streams: map[string]*Stream{}}
+	c := &Catalog{streams: map[string]*Stream{}, atlas: network.NewAtlas()}
+	c.Statistics, c.Deployments = newShelf[Statistics](c, "statistics/"), newShelf[Deployment](c, "deployment/")
 	var err error
 	if dir == "" {
 		c.store, err = openMemoryStore()
@@ -84,7 +94,7 @@ func (c *Catalog) load(dir string) error {
 			}
 			c.streams[string(entry.Key())] = s
 		}
-		return nil
+		return errors.Join(c.loadNetwork(txn), c.Statistics.load(txn), c.Deployments.load(txn))
 	})
 }
 
@@ -134,14 +144,25 @@ func (c *Catalog) Put(s *Stream) error {
 	if len(s.Name) > maxNameBytes {
 		return fmt.Errorf("the name %.20s… takes %d bytes, and the limit is %d", s.Name, len(s.Name), maxNameBytes)
 	}
+	if err := c.forget(s.Name); err != nil {
+		return err
+	}
 	key := streamKey(s.Name)
 	return c.change(func(txn *badger.Txn) error { return txn.Set([]byte(key), data) }, func() { c.streams[key] = s })
 }
 
 // Delete removes a definition, if there is one.
 func (c *Catalog) Delete(name string) error {
+	if err := c.forget(name); err != nil {
+		return err
+	}
 	key := streamKey(name)
 	return c.change(func(txn *badger.Txn) error { return txn.Delete([]byte(key)) }, func() { delete(c.streams, key) })
+}
+
+// forget drops what was known of a name that is about to lose its meaning.
+func (c *Catalog) forget(name string) error {
+	return errors.Join(c.Statistics.Put(name, nil), c.Deployments.Put(name, nil))
 }
 
 // change updates the cache only if the store took the change.
@@ -149,7 +170,7 @@ func (c *Catalog) change(store func(*badger.Txn) error, cache func()) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.store == nil {
-		return errors.New("the database is closed")
+		return errClosed
 	}
 	if err := c.store.Update(store); err != nil {
 		return fmt.Errorf("cannot write to the catalog: %w", err)

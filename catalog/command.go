@@ -1,6 +1,9 @@
 package catalog
 
-import "github.com/moteql/moteql/internal/algebra"
+import (
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/network"
+)
 
 // Verb says what a Command does.
 type Verb uint8
@@ -22,6 +25,16 @@ const (
 	Status                 // tell of the running query of Stream
 	ExplainAQL             // print Plan as an AQL statement whose sink is Name
 	Visualize              // draw Plan, as lines of text or into the file Name
+
+	ChangeNetwork    // apply Network, under Conflict
+	InsertNetwork    // add a node or link, as Name says, for each row of Plan; its columns are TEXT
+	AnalyzeStream    // keep statistics of Stream, whose rows Plan gives
+	VisualizeNetwork // draw the network, as lines of text or into the file Name
+
+	// These take the query Name, or an unnamed one, as Marked. Their rows go to any Sink, or else are the result.
+	ExplainPlacement
+	ExplainDelay
+	Simulate
 )
 
 // Command is a statement, in whatever language, bound to a catalog's definitions.
@@ -40,6 +53,10 @@ type Command struct {
 	Check *algebra.Node
 
 	Streams []*Stream
+	// Marked is Plan with marks for its operators' hints. Visualize has it too.
+	Marked   *algebra.Node
+	Network  []network.Definition
+	Conflict network.Conflict
 	// Sink, unless nil, is a Copy or an Insert. Its Plan stands for this command's, with the sink's columns.
 	Sink *Command
 }

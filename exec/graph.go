@@ -13,8 +13,9 @@ import (
 // share the operators that would do the same work. All of it happens inside the
 // calls, which must come one at a time and not from a Consumer. The zero Graph is empty.
 type Graph struct {
-	vertices []*vertex // each after its inputs
-	late     Late      // of the batch being fed
+	vertices []*vertex         // each after its inputs
+	late     Late              // of the batch being fed
+	counts   map[string]*count // by subject
 }
 
 // Consumer takes a running query's result.
@@ -82,6 +83,7 @@ func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, err
 		return nil, err
 	}
 	v.connect()
+	v.count = g.startCount(n)
 	g.vertices = append(g.vertices, v)
 	q.use(v)
 	return v, nil

@@ -27,6 +27,7 @@ type vertex struct {
 	begun bool  // a row or a watermark has come from another vertex
 	mark  int64 // the last watermark put out
 	bytes int
+	count *count // of a scan or filter
 
 	compactor flow.Compactor
 }
@@ -145,6 +146,7 @@ func (v *vertex) Push(b *batch.Batch) error {
 	if v.mark == batch.EndOfTime || b.Len() == 0 && (b.Changes == nil || len(b.Changes.Firings) == 0) {
 		return nil
 	}
+	v.count.gave(b)
 	var dense *batch.Batch
 	for _, e := range v.readers {
 		rows := b
@@ -164,6 +166,7 @@ func (v *vertex) Push(b *batch.Batch) error {
 }
 
 func (v *vertex) take(input int, b *batch.Batch) error {
+	v.count.took(b)
 	if err := v.op.Push(input, b); err != nil || v.node == nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func boundJoins(plan *algebra.Node) *algebra.Node {
 				inputs[side] = algebra.New(&algebra.Window{Kind: algebra.RangeWindow, Size: size, OnChange: true}, inputs[side].Input())
 			}
 		}
-		return withInput(n, withOrigin(n.Input(), algebra.New(j, inputs[:]...)))
+		return n.WithInput(withOrigin(n.Input(), algebra.New(j, inputs[:]...)))
 	})
 }
 

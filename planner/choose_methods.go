@@ -28,7 +28,7 @@ func chooseMethods(plan *algebra.Node) *algebra.Node {
 		if join := reportedJoin(n); join != nil {
 			chosen := *join.Op.(*algebra.Join)
 			chosen.InsertOnly = true
-			return withInput(n, withOrigin(n.Input(), algebra.New(&chosen, join.Inputs...)))
+			return n.WithInput(withOrigin(n.Input(), algebra.New(&chosen, join.Inputs...)))
 		}
 		return n
 	})
@@ -52,7 +52,7 @@ func combining(n *algebra.Node, keys []*algebra.Expr) algebra.Combining {
 		return algebra.CombineQueue
 	}
 	switch {
-	case rowByRow(n):
+	case n.RowByRow():
 		return combining(n.Input(), keys)
 	case n.Fresh:
 		return algebra.CombineQueue

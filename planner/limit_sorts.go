@@ -12,7 +12,7 @@ import "github.com/moteql/moteql/internal/algebra"
 func limitSorts(plan *algebra.Node) *algebra.Node {
 	return rewrite(plan, func(n *algebra.Node) *algebra.Node {
 		if limit, ok := n.Op.(*algebra.Limit); ok && limit.Count >= 0 {
-			return withInput(n, keepingTop(n.Input(), max(1, algebra.AddTime(limit.Offset, limit.Count))))
+			return n.WithInput(keepingTop(n.Input(), max(1, algebra.AddTime(limit.Offset, limit.Count))))
 		}
 		return n
 	})
@@ -21,7 +21,7 @@ func limitSorts(plan *algebra.Node) *algebra.Node {
 func keepingTop(n *algebra.Node, rows int64) *algebra.Node {
 	switch op := n.Op.(type) {
 	case *algebra.Project:
-		return withInput(n, keepingTop(n.Input(), rows))
+		return n.WithInput(keepingTop(n.Input(), rows))
 	case *algebra.Sort:
 		return algebra.New(&algebra.Sort{Keys: op.Keys, Top: rows}, n.Input())
 	}

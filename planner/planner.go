@@ -70,26 +70,9 @@ func rewrite(n *algebra.Node, rule func(*algebra.Node) *algebra.Node) *algebra.N
 	return rule(n.MapInputs(func(input *algebra.Node) *algebra.Node { return rewrite(input, rule) }))
 }
 
-// withInput returns n's operator on a new first input.
-func withInput(n, first *algebra.Node) *algebra.Node {
-	return algebra.New(n.Op, append([]*algebra.Node{first}, n.Inputs[1:]...)...)
-}
-
-// rowByRow reports whether each output row of n comes of one row of its first
-// input alone, and enters and leaves with it.
-func rowByRow(n *algebra.Node) bool {
-	switch op := n.Op.(type) {
-	case *algebra.Filter, *algebra.Project, *algebra.Unnest:
-		return true
-	case *algebra.Join:
-		return op.Method == algebra.TableJoin
-	}
-	return false
-}
-
-// origin returns the nearest node at or under n that is not rowByRow.
+// origin returns the nearest node at or under n that is not RowByRow.
 func origin(n *algebra.Node) *algebra.Node {
-	for rowByRow(n) {
+	for n.RowByRow() {
 		n = n.Input()
 	}
 	return n
@@ -97,8 +80,8 @@ func origin(n *algebra.Node) *algebra.Node {
 
 // withOrigin returns n with another node, of the same columns, in its origin's place.
 func withOrigin(n, other *algebra.Node) *algebra.Node {
-	if !rowByRow(n) {
+	if !n.RowByRow() {
 		return other
 	}
-	return withInput(n, withOrigin(n.Input(), other))
+	return n.WithInput(withOrigin(n.Input(), other))
 }

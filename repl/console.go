@@ -91,6 +91,7 @@ func (c *Console) printAll(results iter.Seq2[*moteql.Rows, error], session *mote
 			count, err = c.print(rows, session.Location(), sh)
 		}
 		err = cmp.Or(err, rows.Close())
+		d.noteLater(rows.Notes())
 		took := d.endStatement()
 		if err != nil {
 			return err

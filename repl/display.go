@@ -173,6 +173,14 @@ func (d *display) warnLater(warning string) {
 	d.later = append(d.later, d.warning(warning))
 }
 
+func (d *display) noteLater(notes []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, note := range notes {
+		d.later = append(d.later, d.messages.style.Faint("note:")+" "+glyph.EscapeLines(note)+"\n")
+	}
+}
+
 func (d *display) warning(text string) string {
 	return d.messages.style.Caution("warning:") + " " + glyph.EscapeLines(text) + "\n"
 }

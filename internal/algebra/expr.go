@@ -58,6 +58,14 @@ func Const(v batch.Value) *Expr { return &Expr{Op: OpConst, Type: v.Type, Value:
 // EventTime is the row's event time.
 func EventTime() *Expr { return &Expr{Op: OpEventTime, Type: batch.Timestamp} }
 
+// AsText converts a value to TEXT, as it is written in a time zone.
+func AsText(e *Expr, zone string) *Expr {
+	if e.Type == batch.Text {
+		return e
+	}
+	return &Expr{Op: OpCast, Type: batch.Text, Args: []*Expr{e}, Zone: zone}
+}
+
 // And joins conditions. It returns nil for none.
 func And(conditions ...*Expr) *Expr {
 	var args []*Expr

@@ -58,6 +58,46 @@ func (n *Node) MapInputs(f func(*Node) *Node) *Node {
 	return New(n.Op, inputs...)
 }
 
+// WithInput returns n's operator on a new first input.
+func (n *Node) WithInput(first *Node) *Node {
+	return New(n.Op, append([]*Node{first}, n.Inputs[1:]...)...)
+}
+
+// RowByRow reports whether each output row of n comes of one row of its first
+// input alone, and enters and leaves with it.
+func (n *Node) RowByRow() bool {
+	switch op := n.Op.(type) {
+	case *Filter, *Project, *Unnest:
+		return true
+	case *Join:
+		return op.Method == TableJoin
+	}
+	return false
+}
+
+// Operators lists the nodes of the plan under n, each once and after its inputs.
+func (n *Node) Operators() (all []*Node) {
+	seen := map[*Node]bool{}
+	var visit func(*Node)
+	visit = func(n *Node) {
+		if !seen[n] {
+			seen[n] = true
+			for _, input := range n.Inputs {
+				visit(input)
+			}
+			all = append(all, n)
+		}
+	}
+	visit(n)
+	return all
+}
+
+// Details is what follows the operator's name in EXPLAIN.
+func (n *Node) Details() string {
+	_, details := n.Op.describe(n)
+	return strings.TrimSpace(details)
+}
+
 // Name names the operator, as messages do.
 func (n *Node) Name() string {
 	name, _ := n.Op.describe(n)

@@ -71,12 +71,17 @@ type Aggregate struct {
 	Calls   []Call
 	Emit    Emit
 	Combine Combining
+	Phase   Phase
+	// Origin, in PartialPhase, is an INT that rises from row to row across all senders. Ties go by it.
+	Origin *Expr
 }
 
 func (a *Aggregate) derive(in []*Node) (batch.Schema, Traits) {
 	schema := schemaOf(a.Keys)
 	for _, c := range a.Calls {
-		schema = append(schema, c.Field)
+		if schema = append(schema, c.Field); a.Phase.GivesStates() {
+			schema[len(schema)-1].Type = batch.Blob
+		}
 	}
 	return schema, Traits{Timed: in[0].Timed, Ordered: in[0].Timed, Relation: true, Closes: in[0].Closes, Fresh: a.Emit != EmitChanges}
 }
@@ -85,12 +90,17 @@ func (a *Aggregate) describe(n *Node) (string, string) {
 	over := n.Input().Schema
 	calls := make([]string, len(a.Calls))
 	for i, c := range a.Calls {
-		calls[i] = c.Format(over)
+		if a.Phase.TakesStates() {
+			calls[i] = c.Field.Name
+		} else {
+			calls[i] = c.Format(over)
+		}
 	}
 	method := [...]string{"tree", "sliding", "running"}[a.Combine]
 	if a.Combine == CombineQueue && a.Emit == EmitAll {
 		method = "panes"
 	}
+	method += [...]string{"", ", partial", ", merge", ", final"}[a.Phase]
 	return "Aggregate", strings.TrimSpace(strings.Join(calls, ", ")+clause("by", formatList(Exprs(a.Keys), over))) + " (" + method + ")"
 }
 

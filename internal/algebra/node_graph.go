@@ -35,8 +35,11 @@ func (a *Apply) describe(n *Node) (string, string) {
 // Number adds a column that counts the rows from 0.
 type Number struct{}
 
+// NumberColumn is the name of that column.
+const NumberColumn = "row"
+
 func (*Number) derive(in []*Node) (batch.Schema, Traits) {
-	return widened(in[0].Schema, batch.Field{Name: "row", Type: batch.Int}), in[0].Traits
+	return widened(in[0].Schema, batch.Field{Name: NumberColumn, Type: batch.Int}), in[0].Traits
 }
 
 func (*Number) describe(*Node) (string, string) { return "Number", "rows" }

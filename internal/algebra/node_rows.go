@@ -56,6 +56,11 @@ type Distinct struct {
 	Within int64
 }
 
+// Samples reports whether it keeps the first row of each period, which its first key numbers.
+func (d *Distinct) Samples() bool {
+	return d.Within > 0 && len(d.Keys) > 0 && d.Keys[0].Op == OpCall && d.Keys[0].ReadsTime()
+}
+
 func (d *Distinct) derive(in []*Node) (batch.Schema, Traits) { return in[0].Schema, in[0].Traits }
 
 func (d *Distinct) describe(n *Node) (string, string) {

@@ -31,6 +31,14 @@ func AddTime(t, d int64) int64 {
 	}
 }
 
+// GCD returns the greatest common divisor of two lengths.
+func GCD(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
 // Schedule numbers the windows of a PeriodicWindow.
 type Schedule struct {
 	ends     *Grid

@@ -16,7 +16,7 @@ import (
 )
 
 func (g *Graph) add(title, detail string, inputs ...int) int {
-	*g = append(*g, Node{title, detail, inputs})
+	*g = append(*g, Node{Title: title, Detail: detail, Inputs: inputs})
 	return len(*g) - 1
 }
 

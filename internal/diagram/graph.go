@@ -18,6 +18,7 @@ type Graph []Node
 type Node struct {
 	Title, Detail string
 	Inputs        []int
+	Site          string // where it runs, if it has been placed
 }
 
 // ErrTooLarge says that a drawing would take too much memory. DOT has no such limit.
@@ -27,7 +28,7 @@ const labelLines = 4
 
 func (n Node) text() string { return glyph.Escape(strings.TrimSpace(n.Title + " " + n.Detail)) }
 
-// label wraps the node's text to a width, and cuts what is left after labelLines.
+// label wraps the node's text to a width, and cuts what is left after labelLines. Its site comes last.
 func (n Node) label(width int) (lines []string) {
 	rest := n.text()
 	for len(lines) < labelLines-1 && glyph.Width(rest) > width {
@@ -38,7 +39,10 @@ func (n Node) label(width int) (lines []string) {
 		}
 		lines, rest = append(lines, strings.TrimRight(line, " ")), strings.TrimLeft(rest[len(line):], " ")
 	}
-	return append(lines, glyph.Cut(rest, width))
+	if lines = append(lines, glyph.Cut(rest, width)); n.Site != "" {
+		lines = append(lines, glyph.Cut("@ "+glyph.Escape(n.Site), width))
+	}
+	return lines
 }
 
 // consumers returns, for each node, the nodes that read it.

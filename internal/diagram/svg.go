@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/internal/draw/glyph"
@@ -27,9 +28,7 @@ func (g Graph) SVG() ([]byte, error) {
 	}
 	out := &bytes.Buffer{}
 	width, height := point{l.width - 1, l.height - 1}.pixels()
-	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d"`+
-		` font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13" fill="#1f2933" xml:space="preserve">`+"\n"+
-		`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n", width+margin, height+margin)
+	openSVG(out, width+margin, height+margin)
 	out.WriteString(`<g fill="none" stroke="#616e7c" stroke-width="1.5">` + "\n")
 	for _, w := range l.wires {
 		for _, top := range w.tops {
@@ -42,7 +41,7 @@ func (g Graph) SVG() ([]byte, error) {
 	for _, row := range l.rows {
 		for _, it := range row {
 			if it.node != nil {
-				writeBox(out, it)
+				writeBox(out, it, g.tint(it.node))
 			}
 		}
 	}
@@ -70,9 +69,31 @@ func writePath(out *bytes.Buffer, top point, line int, bottom point) {
 	fmt.Fprintf(out, `<path d="M%d %dV%dq0 %d %d %dH%dq%d 0 %d %dV%d"/>`+"\n", x1, y1, y-bend, bend, turn, bend, x2-turn, turn, turn, last, y2)
 }
 
-func writeBox(out *bytes.Buffer, it *item) {
+func openSVG(out *bytes.Buffer, width, height int) {
+	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d"`+
+		` font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13" fill="#1f2933" xml:space="preserve">`+"\n"+
+		`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n", width, height)
+}
+
+// tint returns the colour of a node's site, or "" if it has none.
+func (g Graph) tint(n *Node) string {
+	tints := []string{"#fff3c4", "#ffe0d1", "#e1effe", "#e3f9e5", "#efe3fb", "#d9f7f5", "#fde2ef"}
+	var sites []string
+	for _, other := range g {
+		if other.Site == n.Site && n.Site != "" {
+			return tints[len(sites)%len(tints)]
+		} else if !slices.Contains(sites, other.Site) {
+			sites = append(sites, other.Site)
+		}
+	}
+	return ""
+}
+
+func writeBox(out *bytes.Buffer, it *item, tint string) {
 	fill := "#f5f7fa"
-	if len(it.outs) == 0 {
+	if tint != "" {
+		fill = tint
+	} else if len(it.outs) == 0 {
 		fill = "#e3f9e5"
 	} else if len(it.ins) == 0 {
 		fill = "#e1effe"

@@ -13,14 +13,27 @@ import (
 	"github.com/moteql/moteql/sql"
 )
 
-// visualize draws a plan as the result, or into the file that the command names.
+// visualize draws a plan, placed if it spans the network, as the result, or into the file that the command names.
 func (r *run) visualize(c sql.Bound, result *Result) error {
-	graph := graphOf(r.optimize(c.Plan))
+	if c.Marked == nil || !r.spansNetwork(c.Marked) {
+		return r.draw(c, graphOf(r.optimize(c.Plan)), c.Name, result)
+	}
+	p, err := r.place(c)
+	if err != nil {
+		return err
+	}
+	return r.draw(c, placedGraph(p.Plan), c.Name, result)
+}
+
+// drawings are the extensions that draw knows.
+var drawings = []string{".txt", ".svg", ".dot", ".gv"}
+
+func (r *run) draw(c sql.Bound, graph diagram.Graph, path string, result *Result) error {
 	var lines []string
 	var data []byte
 	var err error
-	switch extension := strings.ToLower(filepath.Ext(c.Name)); {
-	case c.Name == "" || extension == ".txt":
+	switch extension := strings.ToLower(filepath.Ext(path)); {
+	case path == "" || extension == ".txt":
 		lines, err = graph.Lines()
 		data = []byte(strings.Join(lines, "\n") + "\n")
 	case extension == ".svg":
@@ -28,15 +41,15 @@ func (r *run) visualize(c sql.Bound, result *Result) error {
 	case extension == ".dot" || extension == ".gv":
 		data = graph.DOT()
 	default:
-		return c.Locate(fmt.Errorf("cannot tell from its name how to draw into %s\nhint: end it in .svg, .dot, .gv or .txt", filepath.Base(c.Name)))
+		return c.Locate(fmt.Errorf("cannot tell from its name how to draw into %s\nhint: end it in .svg, .dot, .gv or .txt", filepath.Base(path)))
 	}
 	switch {
 	case err != nil:
 		return c.Locate(fmt.Errorf("%w\nhint: write it to a .dot file, which has no limit", err))
-	case c.Name == "":
+	case path == "":
 		return result.startLines("plan", lines)
 	}
-	if err := adapters.WriteFile(c.Name, data); err != nil {
+	if err := adapters.WriteFile(path, data); err != nil {
 		return c.Locate(err)
 	}
 	return nil
@@ -127,8 +140,7 @@ func graphOf(plan *algebra.Node) (graph diagram.Graph) {
 		if i, ok := boxes[n]; ok {
 			return i
 		}
-		box := diagram.Node{Title: n.Name()}
-		box.Detail = strings.TrimPrefix(strings.TrimPrefix(n.String(), box.Title), " ")
+		box := diagram.Node{Title: n.Name(), Detail: n.Details()}
 		for _, input := range n.Inputs {
 			box.Inputs = append(box.Inputs, add(input))
 		}

@@ -22,14 +22,18 @@ func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error 
 		return err
 	}
 	total := fmt.Sprintf("Read %s in %s", plural(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
-	return emit(batchOfLines(append(planner.Explain(plan, r.measured), total)))
+	expected := planner.ExpectedRows(plan, facts{r.engine})
+	return emit(batchOfLines(append(planner.Explain(plan, func(n *algebra.Node) string { return r.measured(n, expected) }), total)))
 }
 
 // measured tells of the rows that an operator put out, its own time, and the most that it held.
-func (r *run) measured(n *algebra.Node) string {
+func (r *run) measured(n *algebra.Node, expected map[*algebra.Node]float64) string {
 	s := r.stats[n]
-	text := "  [" + plural(s.Rows, "row") + ", " + shortTime(s.Time)
-	if s.PeakBytes > 0 {
+	text := "  [" + plural(s.Rows, "row")
+	if rows, ok := expected[n]; ok {
+		text += fmt.Sprintf(" (%.0f expected)", rows)
+	}
+	if text += ", " + shortTime(s.Time); s.PeakBytes > 0 {
 		text += ", " + humanize.IBytes(uint64(s.PeakBytes))
 	}
 	if s.Spilled {

@@ -88,3 +88,6 @@ func (r *Result) Close() error {
 
 // Warnings tell of late and skipped rows. They are whole after Close.
 func (r *Result) Warnings() []string { return r.run.warnings }
+
+// Notes tell what the result rests on. They are whole after Close.
+func (r *Result) Notes() []string { return r.run.notes }

@@ -25,6 +25,7 @@ type run struct {
 	scope    *scope
 	meter    meter
 	warnings []string
+	notes    []string
 	stats    map[*algebra.Node]exec.Stats // set for EXPLAIN ANALYZE
 }
 
@@ -42,6 +43,11 @@ func (r *run) warn(message string) {
 
 func (r *run) optimize(plan *algebra.Node) *algebra.Node {
 	return planner.Optimize(plan, exec.Constant, r.settings.fastPaths)
+}
+
+// rowsOf returns what gives the rows of a bound plan.
+func (r *run) rowsOf(plan *algebra.Node) func(emitter) error {
+	return func(emit emitter) error { return r.execute(r.optimize(plan), emit) }
 }
 
 // execute runs a plan to its end, and accounts for the rows that it did not see.
@@ -87,13 +93,13 @@ func (r *run) opener(ctx context.Context, lost *losses) func(*algebra.Source, []
 	}
 }
 
-func (r *run) copyTo(c sql.Bound) (rows int64, err error) {
-	file, err := adapters.Create(c.Name, c.Plan.Schema, r.settings.location, c.Options)
+func (r *run) writeFile(c sql.Bound, schema batch.Schema, produce func(emitter) error) (rows int64, err error) {
+	file, err := adapters.Create(c.Name, schema, r.settings.location, c.Options)
 	if err != nil {
 		return 0, c.Locate(err)
 	}
 	defer file.Abort()
-	err = r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
+	err = produce(func(b *batch.Batch) error {
 		rows += int64(b.N)
 		return file.Write(b)
 	})

@@ -11,13 +11,15 @@ import (
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/simulate"
 	"github.com/moteql/moteql/sql"
 )
 
 // Session runs statements under its settings. It is safe for concurrent use.
 type Session struct {
-	engine *Engine
-	newest atomic.Pointer[meter]
+	engine    *Engine
+	newest    atomic.Pointer[meter]
+	simulated atomic.Pointer[simulate.Outcome] // the last
 
 	mu       sync.Mutex
 	settings settings
@@ -85,7 +87,7 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 	case catalog.Nothing:
 	case catalog.Query:
 		result.Plain = c.Plain
-		err = result.start(c.Plan.Schema, func(emit emitter) error { return r.execute(r.optimize(c.Plan), emit) })
+		err = result.start(c.Plan.Schema, r.rowsOf(c.Plan))
 	case catalog.Explain, catalog.Analyze:
 		result.Plain = true
 		err = result.start(batch.Schema{{Name: "plan", Type: batch.Text}}, func(emit emitter) error {
@@ -98,7 +100,7 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 	case catalog.Insert:
 		result.Affected, err = r.insert(c.Command)
 	case catalog.Copy:
-		result.Affected, err = r.copyTo(c)
+		result.Affected, err = r.writeFile(c, c.Plan.Schema, r.rowsOf(c.Plan))
 	case catalog.Set:
 		err = r.session.set(c)
 	case catalog.Define:
@@ -115,6 +117,20 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		err = r.explainAQL(c, result)
 	case catalog.Visualize:
 		err = r.visualize(c, result)
+	case catalog.ChangeNetwork:
+		err = r.changeNetwork(c)
+	case catalog.InsertNetwork:
+		result.Affected, err = r.insertNetwork(c)
+	case catalog.AnalyzeStream:
+		err = r.analyze(c)
+	case catalog.VisualizeNetwork:
+		err = r.visualizeNetwork(c, result)
+	case catalog.ExplainPlacement:
+		err = r.explainPlacement(c, result)
+	case catalog.ExplainDelay:
+		err = r.explainDelay(c, result)
+	case catalog.Simulate:
+		err = r.simulate(c, result)
 	default:
 		err = fmt.Errorf("no way to carry out the verb %d", c.Verb)
 	}

@@ -28,7 +28,7 @@ type settings struct {
 func defaultSettings() settings {
 	return settings{
 		zone: "UTC", location: time.UTC, memoryLimit: 1 << 30,
-		threads: runtime.GOMAXPROCS(0), batchRows: batch.DefaultRows, fastPaths: true,
+		threads: runtime.GOMAXPROCS(0), batchRows: batch.DefaultRows, fastPaths: true, networkSettings: defaultNetworkSettings(),
 	}
 }
 
@@ -39,7 +39,7 @@ type setting struct {
 	set       func(s *settings, value string) error
 }
 
-var settingTable = []setting{
+var settingTable = append([]setting{
 	{"timezone", "The zone of output, of timestamps written without one, and of calendar windows.",
 		func(s *settings) string { return s.zone },
 		func(s *settings, value string) error {
@@ -61,10 +61,10 @@ var settingTable = []setting{
 		}},
 	{"threads", "How many cores decode each file. With more than one, costly branches of a plan also run side by side.",
 		func(s *settings) string { return strconv.Itoa(s.threads) },
-		func(s *settings, value string) error { return setCount(&s.threads, "threads", value, 1024) }},
+		func(s *settings, value string) error { return setCount(&s.threads, "threads", value, 1, 1024) }},
 	{"batch_size", "The most rows that a source gives at a time. It changes no answer.",
 		func(s *settings) string { return strconv.Itoa(s.batchRows) },
-		func(s *settings, value string) error { return setCount(&s.batchRows, "batch_size", value, 1<<16) }},
+		func(s *settings, value string) error { return setCount(&s.batchRows, "batch_size", value, 1, 1<<16) }},
 	{"fast_paths", "Whether the planner may swap general operators for faster ones. It changes no answer.",
 		func(s *settings) string { return strconv.FormatBool(s.fastPaths) },
 		func(s *settings, value string) error {
@@ -75,12 +75,12 @@ var settingTable = []setting{
 			s.fastPaths = on
 			return nil
 		}},
-}
+}, networkSettingTable...)
 
-func setCount(field *int, name, value string, most int) error {
+func setCount(field *int, name, value string, least, most int) error {
 	n, err := strconv.Atoi(value)
-	if err != nil || n < 1 || n > most {
-		return fmt.Errorf("%s must be a whole number from 1 to %d", name, most)
+	if err != nil || n < least || n > most {
+		return fmt.Errorf("%s must be a whole number from %d to %d", name, least, most)
 	}
 	*field = n
 	return nil

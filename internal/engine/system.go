@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"strings"
 	"sync"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/network"
 )
 
 // A systemTable tells of the engine. Those that tell of definitions and of the language are the binder's.
@@ -17,10 +19,10 @@ type systemTable struct {
 	list   func(r *run, add func(...batch.Value))
 }
 
-var systemTables = []systemTable{
-	{"system.errors", append(append(texts("stream", "file"), batch.Field{Name: "line", Type: batch.Int}), texts("column", "value", "cause", "action")...),
+var systemTables = append([]systemTable{
+	{"system.errors", columns("stream, file, line INT, column, value, cause, action"),
 		func(r *run, add func(...batch.Value)) { r.engine.errors.list(add) }},
-	{"system.options", texts("name", "statement", "description"),
+	{"system.options", columns("name, statement, description"),
 		func(_ *run, add func(...batch.Value)) {
 			for _, o := range adapters.SourceOptions() {
 				add(text(o.Name), text("CREATE STREAM"), text(o.Doc))
@@ -28,18 +30,39 @@ var systemTables = []systemTable{
 			for _, o := range adapters.CopyOptions() {
 				add(text(o.Name), text("COPY"), text(o.Doc))
 			}
+			for _, kind := range []network.Kind{network.NodeKind, network.LinkKind, network.TypeKind} {
+				network.Options(kind, func(name, doc string) { add(text(name), text("CREATE "+strings.ToUpper(string(kind))), text(doc)) })
+			}
 		}},
-	{"system.settings", texts("name", "value", "description"),
+	{"system.settings", columns("name, value, description"),
 		func(r *run, add func(...batch.Value)) {
 			for _, s := range settingTable {
 				add(text(s.name), text(s.get(&r.settings)), text(s.doc))
 			}
 		}},
+}, networkTables...)
+
+func number(x float64) batch.Value { return batch.DoubleOf(x) }
+
+// limitValue is NULL for no limit.
+func limitValue(x float64) batch.Value {
+	if x == 0 || math.IsInf(x, 1) {
+		return batch.NullOf(batch.Double)
+	}
+	return number(x)
 }
 
-func texts(names ...string) (schema batch.Schema) {
-	for _, name := range names {
-		schema = append(schema, batch.Field{Name: name, Type: batch.Text})
+func integer[T int | int64](n T) batch.Value { return batch.IntOf(batch.Int, int64(n)) }
+
+// columns reads a list such as "name, x DOUBLE", in which a column without a type is TEXT.
+func columns(list string) (schema batch.Schema) {
+	for column := range strings.SplitSeq(list, ", ") {
+		name, typeName, typed := strings.Cut(column, " ")
+		f := batch.Field{Name: name, Type: batch.Text}
+		if typed {
+			f.Type, _ = batch.TypeNamed(typeName)
+		}
+		schema = append(schema, f)
 	}
 	return schema
 }
@@ -56,8 +79,12 @@ func (t systemTable) definition() *catalog.Stream {
 }
 
 func (t systemTable) rows(r *run) *batch.Batch {
-	b := batch.New(t.schema.Types())
-	t.list(r, func(row ...batch.Value) {
+	return batchOf(t.schema, func(add func(...batch.Value)) { t.list(r, add) })
+}
+
+func batchOf(schema batch.Schema, list func(add func(...batch.Value))) *batch.Batch {
+	b := batch.New(schema.Types())
+	list(func(row ...batch.Value) {
 		for i, v := range row {
 			b.Cols[i].AppendValue(v)
 		}

@@ -94,6 +94,9 @@ func (u *user) transcript(b block) string {
 		if a.schema != nil {
 			lines = append(lines, a.table())
 		}
+		for _, note := range a.notes {
+			lines = append(lines, "note: "+note)
+		}
 		for _, warning := range a.warnings {
 			lines = append(lines, "warning: "+warning)
 		}

@@ -47,6 +47,7 @@ type answer struct {
 	zone     *time.Location
 	plain    bool
 	warnings []string
+	notes    []string
 }
 
 // perform writes a block's file, or runs its statements until one fails.
@@ -91,7 +92,7 @@ func (u *user) ask(statement sql.Statement) (answer, error) {
 		}
 	}
 	err = result.Close()
-	a.warnings = result.Warnings()
+	a.warnings, a.notes = result.Warnings(), result.Notes()
 	return a, err
 }
 

@@ -2,6 +2,7 @@ package network
 
 import (
 	"container/heap"
+	"iter"
 	"math"
 	"strings"
 )
@@ -74,6 +75,15 @@ func (r *Router) To(root int) *Tree {
 
 // Reaches reports whether a node has a route to the root.
 func (t *Tree) Reaches(from int) bool { return !math.IsInf(t.Transmissions[from], 1) }
+
+// Route yields the links from a node to the root.
+func (t *Tree) Route(from int) iter.Seq[*Link] {
+	return func(yield func(*Link) bool) {
+		for link := t.Next[from]; link != nil && yield(link); {
+			link = t.Next[link.To]
+		}
+	}
+}
 
 // Sum adds up a figure of each link along every node's route. It is +Inf where there is none.
 func (t *Tree) Sum(figure func(*Link) float64) []float64 {

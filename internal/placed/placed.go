@@ -3,9 +3,12 @@
 package placed
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -19,6 +22,8 @@ type Plan struct {
 	Predicted []Use
 	// Notes say how the plan was found, how it compares with forwarding, and what was assumed.
 	Notes []string
+	// Warning, unless "", tells of a link that cannot carry its part.
+	Warning string
 }
 
 // Step is the least piece of a plan that moves as one: a source, an operator on
@@ -49,6 +54,8 @@ type Step struct {
 	Cycles float64
 	// Work is the stated time of one firing, by which it delays what it puts out.
 	Work time.Duration
+	// State is the bytes that an instance is expected to hold.
+	State float64
 	// Operators describes the step's operators, each after its inputs.
 	Operators []Operator
 }
@@ -88,3 +95,35 @@ type Use struct {
 
 // Joules returns all the energy used.
 func (u Use) Joules() float64 { return u.RadioJoules + u.CPUJoules + u.IdleJoules }
+
+// Total adds up what all nodes do.
+func Total(uses []Use) (sum Use) {
+	for _, u := range uses {
+		sum = Use{sum.Transmissions + u.Transmissions, sum.Bytes + u.Bytes, sum.RadioJoules + u.RadioJoules, sum.CPUJoules + u.CPUJoules, sum.IdleJoules + u.IdleJoules}
+	}
+	return sum
+}
+
+// Schema returns the columns of the step's rows.
+func (s *Step) Schema() batch.Schema {
+	if s.Source != nil {
+		return s.Source.Log.Schema[:len(s.Layout.Columns)]
+	}
+	return s.Plan.Schema
+}
+
+// Where names the nodes of a step, or counts them if they are many.
+func (p *Plan) Where(s *Step) string {
+	const listed = 4
+	var names []string
+	for _, node := range s.Nodes[:min(len(s.Nodes), listed)] {
+		names = append(names, p.Router.Nodes[node].Name)
+	}
+	switch {
+	case len(s.Nodes) <= listed:
+		return strings.Join(names, " ")
+	case s.Merges:
+		return fmt.Sprint(len(s.Nodes), " junctions")
+	}
+	return fmt.Sprint(len(s.Nodes), " motes")
+}

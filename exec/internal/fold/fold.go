@@ -62,6 +62,8 @@ type Fold struct {
 	args         []*flow.Exprs
 	values       [][]*batch.Vector
 	edits        bool
+	phase        algebra.Phase
+	spare        int32 // a slot that states are read into
 
 	slots  state.Numbers
 	groups groups
@@ -92,6 +94,22 @@ func New(calls []algebra.Call, combine algebra.Combining) *Fold {
 	return f
 }
 
+// NewPhase returns the fold of an Aggregate, which may take or give partial states.
+func NewPhase(spec *algebra.Aggregate) *Fold {
+	f := New(spec.Calls, spec.Combine)
+	if f.phase = spec.Phase; f.phase.TakesStates() {
+		f.spare = f.slots.Take()
+	}
+	for i, call := range spec.Calls {
+		if f.phase.TakesStates() {
+			f.args[i] = flow.Compile(algebra.Column(len(spec.Keys)+i, batch.Blob))
+		} else if spec.Origin != nil && call.BreaksTies() {
+			f.args[i] = flow.Compile(call.Args[0], call.Args[1], spec.Origin)
+		}
+	}
+	return f
+}
+
 // Open returns an empty slot, to be given rows with Update and then added to a group.
 func (f *Fold) Open() int32 {
 	slot := f.slots.Take()
@@ -117,7 +135,13 @@ func (f *Fold) Update(slots []int32, from int) error {
 		if len(slots) == 0 {
 			break
 		}
-		if err := a.update(slots, f.values[i], from); err != nil {
+		var err error
+		if f.phase.TakesStates() {
+			err = f.absorb(a, slots, f.values[i][0], from)
+		} else {
+			err = a.update(slots, f.values[i], from)
+		}
+		if err != nil {
 			return f.blame(i, err)
 		}
 	}
@@ -208,7 +232,9 @@ func (f *Fold) Finish(out []*batch.Vector) error {
 		if err := a.run(&f.program); err != nil {
 			return f.blame(i, err)
 		}
-		if err := a.finish(f.groups.Results[:f.asked], out[i]); err != nil {
+		if f.phase.GivesStates() {
+			appendStates(a, f.groups.Results[:f.asked], out[i])
+		} else if err := a.finish(f.groups.Results[:f.asked], out[i]); err != nil {
 			return f.blame(i, err)
 		}
 	}

@@ -63,6 +63,7 @@ func (a *extreme[V]) size() int { return a.slotted.size() + len(a.states)*a.valu
 type picked[V, K value] struct {
 	Value     V
 	By        K
+	Origin    int64 // settles ties between the states of different senders, and is 0 elsewhere
 	Set, Null bool
 }
 
@@ -98,9 +99,12 @@ func (a *pick[V, K]) update(slots []int32, args []*batch.Vector, from int) error
 			continue
 		}
 		if !s.Set || beats(key, s.By, a.greatest) || a.latest && key == s.By {
-			if *s = (picked[V, K]{values[i], key, true, null}); text {
+			if *s = (picked[V, K]{values[i], key, 0, true, null}); text {
 				own(&s.Value)
 				own(&s.By)
+			}
+			if len(args) > 2 {
+				s.Origin = args[2].Ints[from+i]
 			}
 		}
 	}
@@ -111,7 +115,7 @@ func (a *pick[V, K]) run(p *program) error {
 	states := a.states
 	for _, m := range p.merges {
 		winner, older, newer := m.older, &states[m.older], &states[m.newer]
-		if newer.Set && (!older.Set || beats(newer.By, older.By, a.greatest) || a.latest && newer.By == older.By) {
+		if newer.Set && (!older.Set || beats(newer.By, older.By, a.greatest) || newer.By == older.By && a.latest == (newer.Origin >= older.Origin)) {
 			winner = m.newer
 		}
 		states[m.dst] = states[winner]

@@ -65,7 +65,7 @@ func NewAggregate(n *algebra.Node, spec *algebra.Aggregate, out flow.Out) flow.O
 	a := &aggregate{
 		out: out, spec: spec, scoped: n.Input().Scoped, timed: n.Timed,
 		always: len(keys) == 0 && (!n.Timed || spec.Emit == algebra.EmitChanges),
-		keys:   flow.Compile(keys...), fold: fold.New(spec.Calls, spec.Combine), rows: batch.New(n.Schema.Types()),
+		keys:   flow.Compile(keys...), fold: fold.NewPhase(spec), rows: batch.New(n.Schema.Types()),
 	}
 	types := algebra.ExprTypes(keys)
 	if a.scoped {

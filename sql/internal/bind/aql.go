@@ -136,7 +136,7 @@ func (b *binder) aqlStep(op syntax.Operator, flows []flow) []flow {
 	case i >= 0 && own[i].combine != nil && (op.Input > 0 || len(flows) < 2):
 		b.fail(op.Span, "%s combines two or more inputs, and here it has one", name).WithHint("list its inputs before the first colon, and write it without $n")
 	case i >= 0 && own[i].combine != nil:
-		return []flow{own[i].combine(b, op, own[i].usage, flows)}
+		return b.marked(op, flows, func(in []flow) []flow { return []flow{own[i].combine(b, op, own[i].usage, in)} })
 	case op.Input > len(flows):
 		b.fail(op.Span, "there is no input $%d here, only %s", op.Input, counted(len(flows), "input")).
 			WithHint("$n.Operator stands before the operator that combines the inputs")
@@ -149,7 +149,7 @@ func (b *binder) aqlStep(op syntax.Operator, flows []flow) []flow {
 	case b.err != nil || !b.refuseClock(flows[at]):
 		return nil
 	case i >= 0:
-		return slices.Replace(flows, at, at+1, own[i].apply(b, op, own[i].usage, flows[at])...)
+		return slices.Replace(flows, at, at+1, b.marked(op, flows[at:at+1], func(in []flow) []flow { return own[i].apply(b, op, own[i].usage, in[0]) })...)
 	}
 	flows[at] = b.applyLibrary(library, op, flows[at])
 	return flows

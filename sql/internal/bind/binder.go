@@ -51,6 +51,8 @@ type binder struct {
 	inAQL      bool
 	// live makes a stream without a path stand for the rows that will be appended to it.
 	live bool
+	// marking keeps what operators say of node= and work=, for placement.
+	marking bool
 
 	slots  []*slot
 	places map[*algebra.Expr]syntax.Span // of each reference to a slot
@@ -69,7 +71,7 @@ func newBinder(source SchemaSource, text, zone string, args []batch.Value) *bind
 // stored returns a binder for a text that the catalog holds.
 func (b *binder) stored(text, zone string) *binder {
 	inner := newBinder(b.SchemaSource, text, zone, nil)
-	inner.views, inner.spent, inner.live = b.views, b.spent, b.live
+	inner.views, inner.spent, inner.live, inner.marking = b.views, b.spent, b.live, b.marking
 	return inner
 }
 

@@ -53,6 +53,12 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 		at.name, c = s.Name.Span, b.derive(pipelineLanguage, []syntax.Name{s.Name}, func() []table { return []table{b.pipeline(s.Body)} })
 	case *syntax.Control:
 		at.name, c = cmp.Or(s.Path.Span, s.Name.Span), b.control(s)
+	case *syntax.Topology:
+		at, c = definitionPlaces{name: syntax.Span{From: s.Name.Span.From, To: max(s.Name.Span.To, s.To.Span.To)}, options: s.Options}, topology(s)
+	case *syntax.Placing:
+		at, c = definitionPlaces{name: cmp.Or(s.Path.Span, s.Query.Span), options: s.Options}, b.placing(s)
+	case *syntax.Analyze:
+		at.name, c = s.Name.Span, b.analyze(s)
 	case *syntax.Describe:
 		c.Verb, c.Plan = catalog.Query, b.describe(b.query(s.Query, nil, nil))
 	case *syntax.Show:

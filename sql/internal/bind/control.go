@@ -62,6 +62,9 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 		b.fail(written.Path.Span, "load runs only as a statement of a script")
 		return nil
 	}
+	if _, taken := b.Stream(written.Name.Text); written.Verb == "visualize" && sameName(written.Name.Text, "network") && !taken {
+		return &catalog.Command{Verb: catalog.VisualizeNetwork, Name: b.absolute(written.Path)}
+	}
 	c := &catalog.Command{Stream: b.changeable(written.Name)}
 	if b.err != nil {
 		return nil
@@ -75,6 +78,8 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 		c.Verb = catalog.Status
 	case "visualize":
 		c.Verb, c.Plan, c.Name = catalog.Visualize, b.read(c.Stream, written.Name.Span).node, b.absolute(written.Path)
+		b.marking, *b.spent = true, spending{}
+		c.Marked = b.read(c.Stream, written.Name.Span).node
 	case "exec":
 		b.live = true
 		t := b.read(c.Stream, written.Name.Span)

@@ -64,6 +64,9 @@ func (b *binder) show(written *syntax.Show) *catalog.Command {
 		}
 		return &catalog.Command{Verb: catalog.Query, Plan: l.node(), Plain: true}
 	}
+	if _, ok := b.Stream(systemPrefix + written.What); ok {
+		return &catalog.Command{Verb: catalog.Query, Plan: b.named(syntax.Name{Text: systemPrefix + written.What}).node}
+	}
 	l := newListing("name", "kind", "path")
 	for _, s := range b.Streams() {
 		if !isSystem(s) && (written.What != "views" || s.Kind == "view") {

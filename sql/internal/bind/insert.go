@@ -37,10 +37,19 @@ func (b *binder) insertable(name syntax.Name) *catalog.Stream {
 }
 
 func (b *binder) insert(written *syntax.Insert) *catalog.Command {
-	s := b.insertable(written.Name)
-	if s == nil {
-		return nil
+	if s, kind := networkTable(written.Name.Text); s != nil {
+		c := b.insertInto(s, written)
+		if c != nil {
+			c.Verb, c.Name = catalog.InsertNetwork, string(kind)
+		}
+		return c
+	} else if s = b.insertable(written.Name); s != nil {
+		return b.insertInto(s, written)
 	}
+	return nil
+}
+
+func (b *binder) insertInto(s *catalog.Stream, written *syntax.Insert) *catalog.Command {
 	schema := s.Schema()
 	if written.Columns != nil {
 		b.refuseRepeats(written.Columns)

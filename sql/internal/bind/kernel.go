@@ -74,7 +74,7 @@ func samplingPeriod(n *algebra.Node) int64 {
 	case *algebra.Filter:
 		return turns(op.Cond) * samplingPeriod(n.Input())
 	case *algebra.Distinct:
-		if op.Keys[0].Op == algebra.OpCall && op.Keys[0].ReadsTime() {
+		if op.Samples() {
 			return max(op.Within, samplingPeriod(n.Input()))
 		}
 	case *algebra.Window:

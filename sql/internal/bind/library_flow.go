@@ -19,9 +19,14 @@ func (b *binder) applyLibrary(o *libraryOperator, op syntax.Operator, f flow) fl
 		positional = o.params[0]
 	}
 	a := b.arguments(op, usage, positional, slices.Concat(o.paramNames(), placementParams)...)
-	switch f = b.inTimeOrder(f, op); {
-	case b.err != nil:
+	if f = b.inTimeOrder(f, op); b.err != nil {
 		return f
+	}
+	return b.markedOne(op, f, func(f flow) flow { return a.lower(o, f) })
+}
+
+func (a *arguments) lower(o *libraryOperator, f flow) flow {
+	switch {
 	case o.apply != nil:
 		return o.apply(a, f)
 	case o.kernel != nil:
@@ -31,11 +36,11 @@ func (b *binder) applyLibrary(o *libraryOperator, op syntax.Operator, f flow) fl
 	size := a.count("window", 1)
 	slide := a.count("slide", map[bool]int64{true: 1, false: size}[o.everyRow])
 	s := a.summarising(f, rowsWindow(size, slide))
-	if b.err != nil {
+	if a.err != nil {
 		return f
 	}
 	pieces := s.newestRow()
-	pieces[s.value].expr = o.summary(b, s.column(s.value), s.aggregate)
+	pieces[s.value].expr = o.summary(a.binder, s.column(s.value), s.aggregate)
 	return s.report(pieces)
 }
 

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/moteql/moteql/internal/algebra"
@@ -105,7 +106,7 @@ func (p *piping) splitJoin(s *syntax.Stage, f flow, before int) flow {
 	if len(s.Branches) == 1 {
 		return p.chain(s.Branches, f, before)
 	}
-	f = f.withOrigin()
+	f = p.markedOne(*cmp.Or(s.Split, &syntax.Operator{}), f, flow.withOrigin)
 	var flows []flow
 	for i, branch := range s.Branches {
 		own := f

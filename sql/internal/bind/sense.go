@@ -53,7 +53,10 @@ func (p *piping) sense(op syntax.Operator, numbered bool) flow {
 	if p.err != nil {
 		return flow{}
 	}
-	return a.ending(a.sampled(a.fromNode(f, name.Text)))
+	f = a.ending(a.sampled(a.fromNode(f, name.Text)))
+	// Its node has chosen the rows, and is no pin.
+	op.Args = slices.DeleteFunc(slices.Clone(op.Args), func(arg syntax.Argument) bool { return arg.Name.Text == "node" })
+	return p.markedOne(op, f, func(f flow) flow { return f })
 }
 
 // streamAt returns the only stream that starts at the node of a Sense.

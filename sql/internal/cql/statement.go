@@ -10,7 +10,7 @@ import (
 
 var (
 	queryHeads     = []string{"SELECT", "WITH", "VALUES", "ISTREAM", "DSTREAM", "RSTREAM"}
-	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN"})
+	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "ANALYZE", "SIMULATE"})
 	kinds          = []string{"STREAM", "TABLE", "VIEW"}
 )
 
@@ -22,6 +22,13 @@ func (p *parser) statement() syntax.Statement {
 		return nil
 	case p.atAny(queryHeads...) || p.at("(") && p.queryAt(p.pos):
 		return p.query()
+	case p.atTopology():
+		return p.topology()
+	case p.atPlacing(p.pos):
+		return p.placing()
+	case p.accept("ANALYZE"):
+		p.skipKind()
+		return &syntax.Analyze{Name: p.streamName(aStreamName)}
 	case p.accept("CREATE"):
 		return p.create()
 	case p.accept("DROP"):
@@ -92,6 +99,13 @@ func (p *parser) insert() *syntax.Insert {
 }
 
 func (p *parser) copyTo() syntax.Statement {
+	if p.at("(") && p.atPlacing(p.pos+1) {
+		p.skip(1)
+		placing := p.placing()
+		p.expect(")")
+		placing.Path, placing.Options = p.destination()
+		return placing
+	}
 	if p.accept("(", "EXPLAIN") || p.accept("(", "VISUALIZE") {
 		drawing := &syntax.Explain{Query: p.subject()}
 		p.expect(")", "TO")
@@ -105,12 +119,16 @@ func (p *parser) copyTo() syntax.Statement {
 		p.expected("a query in parentheses or " + aStreamName).WithHint("write COPY (SELECT …) TO 'file'")
 	}
 	c := &syntax.Copy{Query: p.subject()}
-	p.expect("TO")
-	c.Path = p.path()
-	if p.accept("WITH") || p.at("(") {
-		c.Options = p.options()
-	}
+	c.Path, c.Options = p.destination()
 	return c
+}
+
+func (p *parser) destination() (path syntax.Name, options []syntax.Option) {
+	p.expect("TO")
+	if path = p.path(); p.accept("WITH") || p.at("(") {
+		options = p.options()
+	}
+	return path, options
 }
 
 func (p *parser) path() syntax.Name {
@@ -137,7 +155,10 @@ func (p *parser) set() *syntax.Set {
 }
 
 func (p *parser) show() *syntax.Show {
-	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "CREATE")}
+	if p.accept("NODE", "TYPES") {
+		return &syntax.Show{What: "node_types"}
+	}
+	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "NODES", "LINKS", "CREATE")}
 	if show.What == "create" {
 		p.skipKind()
 		show.Name = p.streamName(aStreamName)

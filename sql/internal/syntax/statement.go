@@ -66,7 +66,7 @@ type Describe struct{ Query *Query }
 
 // Show is SHOW STREAMS, SHOW TABLES, SHOW VIEWS or SHOW CREATE [STREAM | TABLE | VIEW] name.
 type Show struct {
-	What string // "streams", "tables", "views" or "create"
+	What string // "streams", "tables", "views" or "create"; or "nodes", "links" or "node_types"
 	Name Name
 }
 
@@ -77,6 +77,31 @@ type Explain struct {
 	Path         Name
 }
 
+// Topology is CREATE or DROP of a NODE, NODE TYPE or LINK.
+type Topology struct {
+	Kind     string // "node", "node type" or "link"
+	Name, To Name
+	Both     bool // BETWEEN Name AND To
+	Options  []Option
+	// Lenient is IF EXISTS or IF NOT EXISTS.
+	Drop, OrReplace, Lenient bool
+}
+
+// Placing is EXPLAIN PLACEMENT, EXPLAIN DELAY or SIMULATE, perhaps inside COPY (…) TO a Path.
+type Placing struct {
+	Verb    string // "placement", "delay" or "simulate"
+	Query   *Query
+	Name    Name // if the query is a bare name
+	Path    Name
+	Options []Option
+}
+
+// Analyze is ANALYZE name.
+type Analyze struct{ Name Name }
+
+func (*Topology) statement() {}
+func (*Placing) statement()  {}
+func (*Analyze) statement()  {}
 func (*Query) statement()    {}
 func (*Create) statement()   {}
 func (*Drop) statement()     {}

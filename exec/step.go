@@ -1,0 +1,139 @@
+package exec
+
+import (
+	"math"
+
+	"github.com/moteql/moteql/exec/internal/flow"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Sink takes a Step's output: batches without a selection, which are good until Push returns, and rising watermarks.
+type Sink = flow.Sink
+
+// Step runs a tree whose leaves are Receive and Values nodes, on the rows that are pushed to it.
+type Step struct {
+	query  Query
+	leaves []*leaf
+	err    error
+}
+
+// A leaf holds its rows for as long as an operator above it wants another input first.
+type leaf struct {
+	*vertex
+	input int
+	held  []arrival
+}
+
+type arrival struct {
+	rows *batch.Batch
+	mark int64
+}
+
+// NewStep builds the operators, and gives those that need no input their rows.
+func NewStep(plan *algebra.Node, batchRows int, memoryLimit int64, sink Sink) (*Step, error) {
+	s := &Step{}
+	s.query = Query{graph: &Graph{}, consumer: stepEnd{s}, limit: memoryLimit}
+	root, err := s.build(plan, batchRows)
+	if err != nil {
+		return nil, err
+	}
+	s.add(&vertex{op: stepResult{sink: sink}, inputs: []*vertex{root}})
+	return s, s.release()
+}
+
+func (s *Step) add(v *vertex) {
+	v.graph, v.mark = s.query.graph, batch.NoTime
+	v.connect()
+	s.query.use(v)
+}
+
+func (s *Step) build(n *algebra.Node, batchRows int) (_ *vertex, err error) {
+	v := &vertex{node: n, inputs: make([]*vertex, len(n.Inputs))}
+	for i, input := range n.Inputs {
+		if v.inputs[i], err = s.build(input, batchRows); err != nil {
+			return nil, err
+		}
+	}
+	s.add(v)
+	if receive, ok := n.Op.(*algebra.Receive); ok {
+		s.leaves = append(s.leaves, &leaf{vertex: v, input: receive.Input})
+		return v, nil
+	}
+	// A step's sorts have no disk to spill to.
+	v.op, err = newOperator(n, &Env{BatchRows: batchRows}, func() int { return math.MaxInt / 2 }, v)
+	return v, err
+}
+
+// Push gives an input rows, which may be nil and have no selection, and then a watermark.
+func (s *Step) Push(input int, rows *batch.Batch, mark int64) error {
+	for _, l := range s.leaves {
+		switch {
+		case l.input != input:
+		case len(l.held) == 0 && l.wanted():
+			l.give(arrival{rows: rows, mark: mark})
+		case rows == nil:
+			l.held = append(l.held, arrival{mark: mark})
+		default:
+			l.held = append(l.held, arrival{rows: rows.Clone(), mark: mark})
+		}
+	}
+	return s.release()
+}
+
+// wanted reports whether every operator above a vertex of a tree will take its rows now.
+func (v *vertex) wanted() bool {
+	for ; len(v.readers) > 0; v = v.readers[0].to {
+		if chooser, ok := v.readers[0].to.op.(flow.Chooser); ok && chooser.Wants() != v.readers[0].input {
+			return false
+		}
+	}
+	return true
+}
+
+// give needs no look at errors, which end the query.
+func (l *leaf) give(e arrival) {
+	if e.rows != nil {
+		_ = l.Push(e.rows)
+	}
+	_ = l.Advance(e.mark)
+}
+
+// release goes on until no leaf has rows that are wanted, and no sort has any left to give.
+func (s *Step) release() error {
+	for moved := true; moved && s.err == nil; {
+		moved = false
+		for _, l := range s.leaves {
+			if len(l.held) > 0 && l.wanted() {
+				l.give(l.held[0])
+				l.held, moved = l.held[1:], true
+			}
+		}
+		for _, v := range s.query.vertices {
+			pump, ok := v.op.(flow.Pump)
+			if ok && v.mark != batch.EndOfTime && (len(v.inputs) == 0 || v.inputs[0].mark == batch.EndOfTime) && v.wanted() {
+				v.call(pump.Pump)
+				moved = true
+			}
+		}
+	}
+	return s.err
+}
+
+// Size returns the bytes of the operators' state.
+func (s *Step) Size() int { return s.query.bytes }
+
+type stepEnd struct{ *Step }
+
+func (stepEnd) Push(*batch.Batch) error { return nil }
+
+func (e stepEnd) End(cause error) { e.err = cause }
+
+type stepResult struct {
+	flow.Stateless
+	sink Sink
+}
+
+func (r stepResult) Push(_ int, b *batch.Batch) error { return r.sink.Push(b) }
+
+func (r stepResult) Advance(_ int, t int64) error { return r.sink.Advance(t) }

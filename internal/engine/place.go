@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/placed"
+	"github.com/moteql/moteql/planner"
+	"github.com/moteql/moteql/sql"
+)
+
+// facts is a catalog.Facts.
+type facts struct{ *Engine }
+
+func (f facts) Statistics(stream string) *catalog.Statistics { return f.catalog.Statistics.Get(stream) }
+
+func (f facts) Counted(subject string) (float64, bool) {
+	f.queries.mu.Lock()
+	defer f.queries.mu.Unlock()
+	return f.queries.graph.Counted(subject)
+}
+
+// place spreads the command's query over the network.
+func (r *run) place(c sql.Bound) (*planner.Placement, error) {
+	s := &r.settings
+	var reading error
+	p, err := planner.Place(r.ctx, c.Marked, exec.Constant, planner.Request{
+		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Survey: c.Verb == catalog.Simulate,
+		Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: int64(s.budget), Heartbeat: s.heartbeat, Curfew: s.curfew,
+		Read: func(plan *algebra.Node, most int64) (chunks []*batch.Batch, _ error) {
+			chunks, _, reading = r.collect(algebra.New(&algebra.Limit{Count: most}, plan))
+			return chunks, reading
+		},
+	})
+	if err != nil && reading == nil && r.ctx.Err() == nil {
+		return nil, c.Locate(err)
+	} else if err == nil && p.Plan.Warning != "" {
+		r.warn(p.Plan.Warning)
+	}
+	return p, err
+}
+
+// unnamed is the name under which the latest placement of a query without one is kept.
+const unnamed = "(latest)"
+
+// placeAndKeep also puts the partial queries in the catalog.
+func (r *run) placeAndKeep(c sql.Bound) (*planner.Placement, error) {
+	p, err := r.place(c)
+	if err != nil {
+		return nil, err
+	}
+	r.notes = append(r.notes, p.Plan.Notes...)
+	name := cmp.Or(c.Name, unnamed)
+	return p, r.engine.catalog.Deployments.Put(name, deploymentOf(name, p.Plan))
+}
+
+func deploymentOf(name string, plan *placed.Plan) *catalog.Deployment {
+	d, nodes := &catalog.Deployment{Query: name, Columns: map[int]string{}}, plan.Router.Nodes
+	steps := make([][]int, len(nodes))
+	for i, step := range plan.Steps {
+		for _, node := range step.Nodes {
+			steps[node] = append(steps[node], i)
+		}
+	}
+	alike := map[string]int{}
+	for node, own := range steps {
+		key := fmt.Sprint(own, nodes[node].Type.Target)
+		if _, known := alike[key]; !known {
+			alike[key], d.Partials = len(d.Partials), append(d.Partials, partialQuery(plan, own, nodes[node].Type.Target))
+		}
+		d.Partials[alike[key]].Nodes = append(d.Partials[alike[key]].Nodes, nodes[node].Name)
+	}
+	d.Partials = slices.DeleteFunc(d.Partials, func(p catalog.PartialQuery) bool { return p.Plan == "" })
+	seen := map[catalog.PartialStream]bool{}
+	for _, f := range plan.Flows {
+		step := plan.Steps[f.From.Step]
+		s := catalog.PartialStream{Operator: step.Operators[len(step.Operators)-1].ID, Sender: nodes[f.From.Node].Name, Receiver: nodes[f.To.Node].Name}
+		if f.From.Node == f.To.Node || seen[s] {
+			continue
+		}
+		seen[s] = true
+		for range plan.Router.To(f.To.Node).Route(f.From.Node) {
+			s.Hops++
+		}
+		if d.Streams = append(d.Streams, s); d.Columns[s.Operator] == "" {
+			d.Columns[s.Operator] = strings.Join(step.Schema().Names(), ", ")
+		}
+	}
+	return d
+}
+
+func partialQuery(plan *placed.Plan, steps []int, target string) catalog.PartialQuery {
+	var ids, lines []string
+	for _, i := range steps {
+		for _, op := range plan.Steps[i].Operators {
+			line := strings.TrimSpace(fmt.Sprintf("#%d = %s %s", op.ID, op.Name, op.Details))
+			for k, input := range op.Inputs {
+				line += fmt.Sprintf("%s #%d", map[bool]string{true: " ←", false: ","}[k == 0], input)
+			}
+			ids, lines = append(ids, fmt.Sprint(op.ID)), append(lines, line)
+		}
+	}
+	return catalog.PartialQuery{Target: target, Operators: strings.Join(ids, " "), Plan: strings.Join(lines, "; ")}
+}
+
+var placementSchema = columns("id INT, operator, node, rows_per_s DOUBLE, bytes_per_s DOUBLE, cost DOUBLE")
+
+func (r *run) explainPlacement(c sql.Bound, result *Result) error {
+	p, err := r.placeAndKeep(c)
+	if err != nil {
+		return err
+	}
+	if c.Sink != nil && len(c.Sink.Options) == 0 && slices.Contains(drawings, strings.ToLower(filepath.Ext(c.Sink.Name))) {
+		return r.draw(c, placedGraph(p.Plan), c.Sink.Name, result)
+	}
+	return r.give(c, result, placementSchema, func(emit emitter) error {
+		return emit(batchOf(placementSchema, func(add func(...batch.Value)) {
+			for _, step := range p.Plan.Steps {
+				for _, op := range step.Operators {
+					add(integer(op.ID), text(strings.TrimSpace(op.Name+" "+op.Details)), text(p.Plan.Where(step)), rounded(op.Rows), rounded(op.Bytes), rounded(op.Cost))
+				}
+			}
+		}))
+	})
+}
+
+// rounded keeps the four digits that an estimate may be good for.
+func rounded(x float64) batch.Value {
+	_, _ = fmt.Sscan(fmt.Sprintf("%.4g", x), &x) // it reads what it has written
+	return number(x)
+}
+
+var delaySchema = columns("caused_at DOUBLE, emitted_at DOUBLE, delay DOUBLE")
+
+func (r *run) explainDelay(c sql.Bound, result *Result) error {
+	p, err := r.place(c)
+	if err != nil {
+		return err
+	}
+	results, notes, err := planner.Delays(p)
+	if err != nil {
+		return c.Locate(err)
+	}
+	r.notes = append(r.notes, notes...)
+	return r.give(c, result, delaySchema, func(emit emitter) error {
+		return emit(batchOf(delaySchema, func(add func(...batch.Value)) {
+			for _, row := range results {
+				add(number(row.Caused.Seconds()), number(row.Emitted.Seconds()), number((row.Emitted - row.Caused).Seconds()))
+			}
+		}))
+	})
+}
+
+// give sends rows to the command's sink, or else makes them the result.
+func (r *run) give(c sql.Bound, result *Result, schema batch.Schema, produce func(emitter) error) (err error) {
+	if c.Sink == nil {
+		return result.start(schema, produce)
+	}
+	c.Command = c.Sink
+	result.Affected, err = r.writeFile(c, schema, produce)
+	return err
+}

@@ -1,0 +1,120 @@
+package network
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/internal/algebra"
+)
+
+const (
+	volts = 3
+	// twoAA is 2000 mAh.
+	twoAA = 2 * 3600 * volts
+)
+
+// joules returns the energy of one of so many things a second, at a current in mA.
+func joules(milliamps, perSecond float64) float64 { return milliamps / 1000 * volts / perSecond }
+
+var (
+	plainAggregates = strings.Fields("count sum avg min max")
+	arithmetic      = strings.Fields("abs sqrt round floor ceil sign least greatest if nullif epoch epoch_ns time_bucket")
+
+	moteOperators = strings.Fields("filter map window aggregate join merge union number distinct previous over limit until ewma ratio delta deadband")
+	moteFunctions = slices.Concat(plainAggregates, arithmetic,
+		strings.Fields("bool_and bool_or first last arg_min arg_max stddev stddev_pop variance var_pop corr regr_slope regr_intercept median quantile area row_number lag sustained"))
+)
+
+// builtinTypes have their currents at 3 V.
+func builtinTypes() []Type {
+	const assumed = "Assumed."
+	server := Type{
+		Name: "server", Target: "moteql", Capacity: 1e11, CycleJoules: 1e-10, SendJoules: 1e-8, ReceiveJoules: 1e-8, IdleWatts: 50,
+		Payload: 1460, Header: 40, Bandwidth: 1e9, Source: assumed,
+	}
+	gateway := server
+	gateway.Name, gateway.Capacity, gateway.Memory, gateway.IdleWatts, gateway.Bandwidth = "gateway", 1e10, 512<<20, 2, 1e7
+	engine := func(name, operators string) Type {
+		t := server
+		t.Name, t.Target, t.Operators, t.Functions = name, name, strings.Fields(operators), slices.Concat(plainAggregates, arithmetic)
+		return t
+	}
+	flink := engine("flink", "filter map window aggregate join union distinct over")
+	flink.Capacity, flink.Functions = 1e12, slices.Concat(flink.Functions, strings.Fields("stddev stddev_pop variance var_pop row_number lag"))
+
+	mica2 := Type{
+		Name: "mica2", Target: "c", Mote: true, Operators: moteOperators, Functions: moteFunctions, Memory: 2 << 10, Capacity: 7.37e6,
+		CycleJoules: joules(12, 7.37e6), SendJoules: joules(10, 38400/8), ReceiveJoules: joules(7, 38400/8), IdleWatts: joules(0.011, 1),
+		Battery: twoAA, Payload: 29, Header: 7, Bandwidth: 38400,
+		Source: "Clock, currents and battery: Crossbow, MPR/MIB User's Manual (7430-0021-06), tables 6-1 and 6-2. Bit rate, packets and free memory are assumed.",
+	}
+	btnode := mica2
+	btnode.Name, btnode.Memory = "btnode", 48<<10
+	btnode.Source = "Processor, radio and 64 KB of RAM: Kakkad, Curracurrong (thesis, 2015). The rest is the mica2's, which has the same chips."
+	tinydb := mica2
+	tinydb.Name, tinydb.Target, tinydb.Memory, tinydb.Operators, tinydb.Functions = "tinydb", "tinydb", 1<<10, strings.Fields("filter map window aggregate"), plainAggregates
+	tinydb.Source = "The mica2's, with half its free memory."
+	telosb := Type{
+		Name: "telosb", Target: "c", Mote: true, Operators: moteOperators, Functions: moteFunctions, Memory: 6 << 10, Capacity: 8e6,
+		CycleJoules: joules(1.83, 4e6), SendJoules: joules(20, 250000/8), ReceiveJoules: joules(20, 250000/8), IdleWatts: joules(0.007, 1),
+		Battery: twoAA, Payload: 102, Header: 25, Bandwidth: 250000,
+		Source: "Clock, RAM and bit rate: Moteiv, Telos (Rev B) datasheet, 2004. Currents: Musaloiu-E., tinyos-devel list, 19 July 2006, " +
+			"taken to be at 4 MHz and as much for sending as for listening. Packets and free memory are assumed.",
+	}
+	sunspot := telosb
+	sunspot.Name, sunspot.Memory, sunspot.Capacity, sunspot.Battery = "sunspot", 256<<10, 180e6, 10_000
+	sunspot.CycleJoules, sunspot.IdleWatts = joules(80, 180e6), joules(0.035, 1)
+	sunspot.Source = "Processor, radio and 512 KB of RAM: Kakkad, Curracurrong (thesis, 2015). The radio's figures are the telosb's, and the rest is assumed."
+	return []Type{
+		server, gateway, flink, btnode, mica2, telosb, sunspot, tinydb,
+		engine("stream", "filter map window aggregate join union distinct"), engine("borealis", "filter map window aggregate join union number"),
+	}
+}
+
+// operatorNames are the words of a type's list of operators, besides the names of the library's.
+var operatorNames = strings.Fields(`filter map window aggregate join merge union number distinct previous over limit until sort unnest fill resample
+	ewma ratio delta deadband lowpassfilter highpassfilter fft`)
+
+// Lacks names what the type needs in order to run one operator and does not have, or returns "".
+func (t *Type) Lacks(n *algebra.Node) (lacking string) {
+	name := strings.ToLower(n.Name())
+	var calls []algebra.Call
+	switch op := n.Op.(type) {
+	case *algebra.Scan, *algebra.Values, *algebra.Receive, *algebra.Report:
+		return ""
+	case *algebra.Project:
+		if name = "map"; !slices.ContainsFunc(op.Columns, func(c algebra.Named) bool { return len(c.Expr.Args) > 0 }) {
+			return ""
+		}
+	case *algebra.Aggregate:
+		calls = op.Calls
+	case *algebra.Over:
+		calls = []algebra.Call{op.Call}
+	}
+	if t.Operators != nil && !slices.Contains(t.Operators, name) {
+		return "the operator " + name
+	} else if t.Functions == nil {
+		return ""
+	}
+	need := func(function string) {
+		if !slices.Contains(t.Functions, function) {
+			lacking = "the function " + function
+		}
+	}
+	for _, c := range calls {
+		need(c.Function.Name)
+	}
+	algebra.WithExprs(n.Op, func(e *algebra.Expr) *algebra.Expr {
+		e.Any(func(x *algebra.Expr) bool {
+			if x.Op == algebra.OpCall && !slices.Contains(elementary, x.Name) {
+				need(x.Name)
+			}
+			return false
+		})
+		return e
+	})
+	return lacking
+}
+
+// elementary are the operators on values that every type has.
+var elementary = strings.Split("+,-,*,/,%,div,neg,=,<>,<,<=,>,>=,not,in,is null,is distinct from", ",")

@@ -1,0 +1,50 @@
+package planner
+
+import (
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/planner/internal/estimate"
+)
+
+// NewCensus starts on the statistics of a stream, whose rows come in time order.
+// node, unless negative, is a further TEXT column that names each row's node.
+func NewCensus(stream string, schema batch.Schema, node int) *estimate.Census {
+	return estimate.NewCensus(stream, schema, node)
+}
+
+// ExpectedRows returns how many rows each operator is expected to give in all. It
+// leaves out those that read a stream which has not been analysed.
+func ExpectedRows(plan *algebra.Node, facts catalog.Facts) map[*algebra.Node]float64 {
+	estimator, estimates := estimate.New(facts), map[*algebra.Node]*estimate.Estimate{}
+	rows, seconds := map[*algebra.Node]float64{}, map[*algebra.Node]float64{}
+	for _, n := range plan.Operators() {
+		var inputs []*estimate.Estimate
+		known, motes := len(n.Inputs) > 0, 1
+		for _, input := range n.Inputs {
+			if inputs, known = append(inputs, estimates[input]), known && estimates[input] != nil; input.Timed {
+				seconds[n] = max(seconds[n], seconds[input])
+			}
+		}
+		if scan, ok := n.Op.(*algebra.Scan); ok && facts.Statistics(scan.Source.Name) != nil {
+			s := facts.Statistics(scan.Source.Name)
+			if known, motes = !n.Timed || s.Rate() > 0, max(1, len(s.Nodes)); n.Timed {
+				seconds[n] = float64(s.Rows) / s.Rate()
+			}
+		}
+		if !known {
+			continue
+		}
+		estimates[n] = estimator.Of(n, inputs, motes, false)
+		if _, whole := n.Op.(*algebra.Window); whole && !n.Timed || n.RowByRow() && seconds[n.Input()] > 0 {
+			seconds[n] = seconds[n.Input()] // its rows are still those of a stream
+		}
+		if _, groups := n.Op.(*algebra.Aggregate); groups && !n.Timed || seconds[n] == 0 {
+			seconds[n] = 0
+			rows[n] = estimates[n].Rate * estimate.Horizon
+		} else {
+			rows[n] = estimates[n].Rate * seconds[n]
+		}
+	}
+	return rows
+}

@@ -1,0 +1,59 @@
+package spread
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/moteql/moteql/internal/network"
+)
+
+// refusal says why a node cannot run a piece even if it runs nothing else, or returns nil.
+func (v *variant) refusal(c *piece, node int, l load) error {
+	n := &v.Network.Nodes[node]
+	if v.down != nil && v.down[node] {
+		return fmt.Errorf("the node %s is down, and %s is pinned to it", n.Name, v.name(c))
+	}
+	if lacking := c.lacks(n.Type); lacking != "" {
+		return fmt.Errorf("the node %s cannot run %s: its type %s lacks %s\nhint: system.node_types lists what each type runs", n.Name, v.name(c), n.Type.Name, lacking)
+	}
+	return v.overload(node, l, func() string { return v.name(c) })
+}
+
+// overload says which of a node's limits a load passes, or returns nil.
+func (v *variant) overload(node int, l load, what func() string) error {
+	n := &v.Network.Nodes[node]
+	switch {
+	case l.state > limit(n.Memory):
+		need := "ever more"
+		if !math.IsInf(l.state, 1) {
+			need = humanize.IBytes(uint64(math.Ceil(l.state)))
+		}
+		return fmt.Errorf("the node %s has a memory of %s, and %s would need %s\nhint: make the window smaller, or give the node more memory",
+			n.Name, humanize.IBytes(uint64(n.Memory)), what(), need)
+	case l.cycles > limit(n.Capacity):
+		return fmt.Errorf("the node %s has a capacity of %.0f cycles a second, and %s would need %.0f\nhint: sample less often, or give the node more capacity",
+			n.Name, n.Capacity, what(), math.Ceil(l.cycles))
+	}
+	return nil
+}
+
+// lacks names the first thing in a piece that a type of node cannot run.
+func (c *piece) lacks(t *network.Type) string {
+	lacking, known := c.lacking[t]
+	if known {
+		return lacking
+	}
+	operators := c.operators
+	if c.gather != nil {
+		operators = c.mergePlan().Operators()
+	}
+	for _, n := range operators {
+		if lacking = t.Lacks(n); lacking != "" {
+			break
+		}
+	}
+	c.lacking[t] = lacking
+	return lacking
+}
