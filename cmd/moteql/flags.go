@@ -56,6 +56,8 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	for _, name := range []string{"db", "format"} {
 		if f := flags.Lookup(name); f.Changed && f.Value.String() == "" {
 			return j, fmt.Errorf("--%s needs a value", name)
+		} else if f.Changed && flags.Arg(0) == "place" {
+			return j, fmt.Errorf("--%s does not go with place", name)
 		}
 	}
 	for _, name := range []string{"method", "hops", "budget"} {

@@ -29,8 +29,8 @@ func (j *placeJob) addFlags(flags *pflag.FlagSet) {
 
 func (j *placeJob) take(args []string) (err error) {
 	switch {
-	case len(args) != 1:
-		return errors.New("place needs one file")
+	case len(args) != 1 || args[0] == "":
+		return errors.New("place needs one file, or - for standard input")
 	case j.budget < 1 || !(j.hops >= 0):
 		return errors.New("--budget must be 1 or more, and --hops 0 or more")
 	}
@@ -40,21 +40,22 @@ func (j *placeJob) take(args []string) (err error) {
 }
 
 func (j *placeJob) run(ctx context.Context, in io.Reader, stdout io.Writer) (err error) {
+	name := "standard input"
 	if j.path != "-" {
 		f, err := os.Open(j.path)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = f.Close() }() // it was only read
-		in = f
+		in, name = f, j.path
 	}
 	problem, err := place.Read(in, j.hops)
 	if err != nil {
-		return fmt.Errorf("%s: %w", j.path, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	solution, err := place.Solve(ctx, problem, j.method, j.budget)
 	if err != nil {
-		return fmt.Errorf("%s: %w", j.path, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	_, err = stdout.Write(solution.JSON(problem))
 	return err

@@ -1,171 +1,140 @@
 package place
 
-import (
-	"math"
-	"math/rand/v2"
-	"slices"
-)
+import "math"
 
-// A walk is a local search. It may pass limits on its way, at a fine that rises for as long as it does.
-type walk struct {
-	*graph
-	dice     *rand.Rand
-	choiceAt [][]int // for each vertex and node, or -1
-	free     []*vertex
-	// typical is what one operator's choice costs, and unit what it takes of each limit.
-	typical float64
-	unit    use
+// largestGroup is how many neighbours on one node may move as one.
+const largestGroup = 12
 
-	choices []int
-	used    []use
-	fine    float64
-	undo    []move
-	steps   int64
-}
-
-type move struct {
-	v      *vertex
-	choice int
-}
-
-func newWalk(g *graph) *walk {
-	w := &walk{graph: g, dice: rand.New(rand.NewPCG(1, 1))}
-	terms := 0.0
-	for _, v := range g.vertices {
-		if w.choiceAt = append(w.choiceAt, v.choicesByNode(len(g.Nodes))); len(v.nodes) == 1 {
-			continue
-		}
-		i := w.dice.IntN(len(v.nodes))
-		w.free, w.unit = append(w.free, v), w.unit.plus(g.Operators[v.index].use(v.nodes[i]))
-		costs := []float64{v.cost[i] - slices.Min(v.cost)}
-		for _, e := range v.edges {
-			costs = append(costs, g.cost(e, v, i, w.dice.IntN(len(e.other(v).nodes))))
-		}
-		for _, cost := range costs {
-			if cost < never {
-				w.typical, terms = w.typical+cost, terms+1
-			}
-		}
-	}
-	w.typical = max(w.typical/max(1, terms), 1e-100)
-	for k := range w.unit {
-		w.unit[k] = max(w.unit[k]/float64(max(1, len(w.free))), 1e-100)
-	}
-	return w
-}
-
-// over returns by how many typical operators a node is past its limits.
-func (w *walk) over(node int) (sum float64) {
-	for k, limit := range w.Nodes[node].limits() {
-		if w.used[node][k] > limit*slack {
-			sum += 0.5 + (w.used[node][k]-limit)/w.unit[k]
-		}
-	}
-	return sum
-}
-
-// A change is in the cost, and in how far limits are passed and routes are missing.
-type change struct{ cost, broken float64 }
-
-func (c *change) add(cost, sign float64) {
-	if cost == never {
-		c.broken += 4 * sign
-	} else {
-		c.cost += cost * sign
-	}
-}
-
-func (w *walk) shift(v *vertex, choice int, c *change) {
-	old, op := w.choices[v.index], &w.Operators[v.index]
-	from, to := v.nodes[old], v.nodes[choice]
-	c.add(v.cost[old], -1)
-	c.add(v.cost[choice], 1)
-	for _, e := range v.edges {
-		j := w.choices[e.other(v).index]
-		c.add(w.cost(e, v, old, j), -1)
-		c.add(w.cost(e, v, choice, j), 1)
-	}
-	c.broken -= w.over(from) + w.over(to)
-	w.choices[v.index], w.used[from], w.used[to] = choice, w.used[from].minus(op.use(from)), w.used[to].plus(op.use(to))
-	c.broken += w.over(from) + w.over(to)
-	w.undo, w.steps = append(w.undo, move{v, old}), w.steps+int64(12+4*len(v.edges))
-}
-
-func (w *walk) nodeOf(v *vertex) int { return v.nodes[w.choices[v.index]] }
-
-// moveTo moves a vertex to a node, if it can run there.
-func (w *walk) moveTo(v *vertex, node int, c *change) {
-	if choice := w.choiceAt[v.index][node]; choice >= 0 && choice != w.choices[v.index] {
-		w.shift(v, choice, c)
-	}
-}
-
-// propose moves one operator, at times with a neighbour that it sat with, or in exchange for another.
-func (w *walk) propose() (c change) {
-	w.undo, w.steps = w.undo[:0], w.steps+10
-	v := w.free[w.dice.IntN(len(w.free))]
-	from, to := w.nodeOf(v), v.nodes[w.dice.IntN(len(v.nodes))]
-	var near *vertex
-	if len(v.edges) > 0 {
-		near = v.edges[w.dice.IntN(len(v.edges))].other(v)
-	}
-	switch kind := w.dice.IntN(4); {
-	case kind == 0:
-		other := w.free[w.dice.IntN(len(w.free))]
-		to = w.nodeOf(other)
-		w.moveTo(other, from, &c)
-	case kind == 1 && near != nil && w.nodeOf(near) == from:
-		w.moveTo(near, to, &c)
-	case kind <= 2 && near != nil:
-		to = w.nodeOf(near)
-	}
-	w.moveTo(v, to, &c)
-	return c
-}
-
-func (w *walk) takeBack() {
-	for _, m := range slices.Backward(w.undo) {
-		op, from, to := &w.Operators[m.v.index], w.nodeOf(m.v), m.v.nodes[m.choice]
-		w.choices[m.v.index], w.used[from], w.used[to] = m.choice, w.used[from].minus(op.use(from)), w.used[to].plus(op.use(to))
-	}
-}
-
-// anneal walks from a placement for so many steps, cooling from a heat that is a part of the
-// typical cost. It shows try those that break nothing and may be better than the best that try knows.
-func (w *walk) anneal(start []int, heat float64, steps int64, effort *effort, try func(choices []int) (best float64)) {
-	if len(w.free) == 0 {
+// propose moves an operator: alone, with neighbours that it sits with, or pushing another out.
+func (w *walk) propose() {
+	w.forget()
+	w.steps += 3
+	v := w.free[w.roll(len(w.free))]
+	from, to := w.nodes[v.index], w.destination(v)
+	if !w.include(v, to) {
 		return
 	}
-	w.choices, w.used, w.fine, w.steps = slices.Clone(start), make([]use, len(w.Nodes)), w.typical, 0
-	var now change
-	for _, v := range w.vertices {
-		w.used[w.nodeOf(v)] = w.used[w.nodeOf(v)].plus(w.Operators[v.index].use(w.nodeOf(v)))
-		now.add(v.cost[start[v.index]], 1)
-		for _, e := range v.edges {
-			now.add(w.cost(e, v, start[v.index], start[e.other(v).index]), 0.5)
+	switch kind, there := w.roll(8), w.residents[to]; {
+	case kind < 2 && len(there) > 0:
+		w.include(there[w.roll(len(there))], from)
+	case kind < 4 && len(there) > 0:
+		other := there[w.roll(len(there))]
+		w.include(other, w.destination(other))
+	case kind == 4:
+		for k, size := 0, 2+w.roll(largestGroup-1); k < len(w.moves); k++ {
+			for _, e := range w.moves[k].v.edges {
+				if other := e.other(w.moves[k].v); len(w.moves) < size && w.nodes[other.index] == from {
+					w.include(other, to)
+				}
+			}
+			w.steps += 1 + int64(len(w.moves[k].v.edges)/4)
 		}
 	}
-	for node := range w.Nodes {
-		now.broken += w.over(node)
+}
+
+// destination returns a neighbour's node, or the best of a few at random.
+func (w *walk) destination(v *vertex) int {
+	if len(v.edges) > 0 && w.roll(4) == 0 {
+		return w.nodes[v.edges[w.roll(len(v.edges))].other(v).index]
 	}
-	const whole, chill, round = 0.1, 20, 64
-	for best := try(start); w.steps < steps; {
-		before, temperature := w.steps, w.typical*heat*math.Pow(chill, -float64(w.steps)/float64(steps))
+	prices, best := w.prices[v.index], w.roll(len(v.nodes))
+	for range min(len(prices)/8, 8) {
+		if i := w.roll(len(prices)); prices[i].cost < prices[best].cost && prices[i].broken <= prices[best].broken && i != w.choices[v.index] {
+			best = i
+		}
+		w.steps++
+	}
+	return v.nodes[best]
+}
+
+// anneal walks from a placement for so many steps, cooling from a heat that is a part of the typical cost.
+// It may break limits on its way, at a fine that rises for as long as it does. It shows try the
+// placements that break nothing and may be better than the best that try knows.
+func (w *walk) anneal(start []int, heat float64, steps int64, effort *effort, try func(choices []int) (best float64)) {
+	if steps = min(steps, effort.left); len(w.free) == 0 || steps <= 0 {
+		return
+	}
+	const round = 64
+	w.steps = 0
+	w.begin(start)
+	w.mend()
+	best, fine := try(w.choices), w.typical
+	// With too few steps to cool again, heat would only spoil the start.
+	heat *= min(1, float64(steps)/float64(200*len(w.free)*len(w.Nodes)))
+	for spent := int64(0); effort.spend(w.steps-spent) && w.steps < steps; {
+		spent = w.steps
+		progress := float64(w.steps) / float64(steps)
+		temperature := w.typical * heat * cooled(progress)
 		for range round {
-			c := w.propose()
-			if rise := c.cost + w.fine*c.broken; rise > 0 && rise > temperature*w.dice.ExpFloat64() {
-				w.takeBack()
-			} else if now = (change{now.cost + c.cost, now.broken + c.broken}); now.broken < whole && now.cost*slack < best {
-				best, w.steps = try(w.choices), w.steps+int64(len(w.vertices))
+			if w.step(fine, temperature) && w.whole() && w.now.cost*slack < best {
+				best, w.steps = try(w.choices), w.steps+int64(2*len(w.vertices)+len(w.Nodes))
 			}
 		}
-		if now.broken < whole {
-			w.fine = max(w.fine*0.97, w.typical/100)
+		if w.whole() {
+			fine = max(fine*0.99, w.typical/100)
 		} else {
-			w.fine = min(w.fine*1.02, w.typical*1e6)
+			fine = min(fine*1.003, w.typical*1e6)
 		}
-		if !effort.spend(w.steps - before) {
-			return
+		// Where nodes are nearly full, a high fine would stop all movement too soon.
+		if progress < 0.6 {
+			fine = min(fine, w.typical)
 		}
 	}
+	w.steps = 0
+	w.mend()
+	try(w.choices)
+	effort.spend(w.steps)
+}
+
+// whole reports whether nothing is broken, but for rounding.
+func (w *walk) whole() bool { return w.now.broken < brink/2 }
+
+// mend moves each operator that is on an overfull node, or lacks a route, to the cheapest node that has room
+// for it. That is enough where limits are loose, however many steps a walk would need to come upon it.
+func (w *walk) mend() {
+	for _, v := range w.free {
+		from, prices, op := w.nodes[v.index], w.prices[v.index], &w.Operators[v.index]
+		lost := prices[w.choices[v.index]].broken
+		if lost == 0 && (w.excess[from] == 0 || op.use(from) == use{}) {
+			continue
+		}
+		choice, cost := least(len(prices), func(i int) float64 {
+			if node := v.nodes[i]; prices[i].broken > 0 || w.used[node].plus(op.use(node)).passed(w.Nodes[node].limits()) >= 0 {
+				return never
+			}
+			return prices[i].cost
+		})
+		w.steps += int64(len(prices))
+		if w.forget(); cost < never && w.include(v, v.nodes[choice]) {
+			change, _ := w.weigh()
+			change.broken += w.load()
+			w.commit(change)
+		}
+	}
+}
+
+// cooled returns what is left of the heat. It falls steeply at the end, to
+// settle the operators whose costs are far below the typical.
+func cooled(progress float64) float64 {
+	return math.Pow(12, -progress) * math.Pow(1e4, -max(0, progress-0.88)/0.12)
+}
+
+// step reports whether it moved.
+func (w *walk) step(fine, temperature float64) bool {
+	if w.propose(); len(w.moves) == 0 {
+		return false
+	}
+	// Past this many temperatures, a rise is too seldom taken to be worth a roll.
+	const hopeless = 8
+	change, relief := w.weigh()
+	if change.cost+fine*(change.broken-relief) > hopeless*temperature {
+		return false
+	}
+	change.broken += w.load()
+	if rise := change.cost + fine*change.broken; rise > 0 && (rise > hopeless*temperature || float64(w.roll(1<<30)) >= (1<<30)*math.Exp(-rise/temperature)) {
+		w.unload()
+		return false
+	}
+	w.commit(change)
+	return true
 }

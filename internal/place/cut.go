@@ -14,24 +14,42 @@ func (g *graph) isolate(effort *effort) []int {
 		side   []bool
 	}
 	var cuts []cut
-	for node := range g.Nodes {
-		if net := g.networkAround(node); net != nil && effort.spend(int64(len(net.arcs)+len(g.vertices)*len(g.Nodes))) {
-			weight, side := net.minimumCut()
+	leanings := make([]leaning, len(g.vertices))
+	for i, v := range g.vertices {
+		leanings[i] = v.leaning(len(g.Nodes))
+	}
+	for node := 0; node < len(g.Nodes) && effort.spend(8*int64(len(g.vertices)+len(g.Channels))); node++ {
+		if net := g.networkAround(node, leanings); net != nil {
+			weight, side := net.minimumCut(effort)
 			cuts = append(cuts, cut{node, weight, side})
 		}
 	}
 	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Compare(a.weight, b.weight) })
 	choices := make([]int, len(g.vertices))
 	for _, v := range g.vertices {
-		choices[v.index], _ = least(len(v.nodes), func(i int) float64 { return v.cost[i] })
+		choices[v.index] = leanings[v.index].first
 		for k, c := range cuts {
-			if i := slices.Index(v.nodes, c.node); i >= 0 && (c.side[v.index] || k == len(cuts)-1) {
+			if i := leanings[v.index].choiceAt[c.node]; i >= 0 && (c.side[v.index] || k == len(cuts)-1) {
 				choices[v.index] = i
 				break
 			}
 		}
 	}
 	return choices
+}
+
+// A leaning has a vertex's cheapest choice, and the cost of its next.
+type leaning struct {
+	choiceAt []int
+	first    int
+	second   float64
+}
+
+func (v *vertex) leaning(nodes int) leaning {
+	first, _ := lowest(v.cost)
+	_, before := lowest(v.cost[:first])
+	_, after := lowest(v.cost[first+1:])
+	return leaning{v.choicesByNode(nodes), first, min(before, after)}
 }
 
 // A flowNetwork has the operators, then a source, which is one node, and a sink, which is all the others.
@@ -46,16 +64,15 @@ type arc struct {
 }
 
 // networkAround returns nil if no operator can run on the node.
-func (g *graph) networkAround(node int) *flowNetwork {
+func (g *graph) networkAround(node int, leanings []leaning) *flowNetwork {
 	n, usable := len(g.vertices), false
 	net := &flowNetwork{from: make([][]int, n+2)}
 	for _, v := range g.vertices {
-		here, elsewhere := never, never
-		for i, other := range v.nodes {
-			if other == node {
-				here, usable = v.cost[i], true
-			} else {
-				elsewhere = min(elsewhere, v.cost[i])
+		l := &leanings[v.index]
+		here, elsewhere := never, v.cost[l.first]
+		if i := l.choiceAt[node]; i >= 0 {
+			if here, usable = v.cost[i], true; i == l.first {
+				elsewhere = l.second
 			}
 		}
 		if elsewhere > here {
@@ -91,13 +108,14 @@ func (net *flowNetwork) join(a, b int, forth, back float64) {
 	net.arcs = append(net.arcs, arc{b, forth}, arc{a, back})
 }
 
-// minimumCut fills the shortest paths until there is none, and returns the flow and the points that the source still reaches.
-func (net *flowNetwork) minimumCut() (flow float64, reached []bool) {
+// minimumCut fills the shortest paths until there is none or the steps run out, and returns the flow and the points that the source still reaches.
+func (net *flowNetwork) minimumCut(effort *effort) (flow float64, reached []bool) {
 	source, sink := len(net.from)-2, len(net.from)-1
 	for via := make([]int, len(net.from)); ; {
 		reached = make([]bool, len(net.from))
 		reached[source] = true
 		for queue := []int{source}; len(queue) > 0 && !reached[sink]; queue = queue[1:] {
+			effort.spend(1 + int64(len(net.from[queue[0]])/4))
 			for _, i := range net.from[queue[0]] {
 				if a := net.arcs[i]; a.room > 0 && !reached[a.to] {
 					reached[a.to], via[a.to], queue = true, i, append(queue, a.to)
@@ -108,7 +126,7 @@ func (net *flowNetwork) minimumCut() (flow float64, reached []bool) {
 		for at := sink; reached[sink] && at != source; at = net.arcs[via[at]^1].to {
 			room = min(room, net.arcs[via[at]].room)
 		}
-		if room == never {
+		if room == never || effort.left <= 0 {
 			return flow, reached
 		}
 		for at := sink; at != source; at = net.arcs[via[at]^1].to {

@@ -59,7 +59,8 @@ func (el *elimination) remove(v *vertex, effort *effort) bool {
 	}
 	first, second := v.edges[0], v.edges[1]
 	a, b := first.other(v), second.other(v)
-	if int64(len(v.nodes))*int64(len(a.nodes))*int64(len(b.nodes)) > max(effort.left/2, smallSeries) {
+	steps := int64(len(v.nodes)) * (int64(len(a.nodes))*int64(len(b.nodes))/sumsPerStep + int64(len(a.nodes)+len(b.nodes)))
+	if steps > max(effort.left/2, smallSeries) {
 		return false
 	}
 	joined := between(a, b)
@@ -71,19 +72,34 @@ func (el *elimination) remove(v *vertex, effort *effort) bool {
 			joined.table = append(joined.table, make([]float64, len(b.nodes)))
 		}
 	}
-	costs := make([]float64, len(v.nodes))
-	for j := range a.nodes {
+	costs, onward := make([]float64, len(v.nodes)), el.tabulate(second, b)
+	for j, sums := range joined.table {
 		for i := range costs {
 			costs[i] = v.cost[i] + el.cost(first, v, i, j)
 		}
-		effort.spend(el.cheapest(second, v, costs, joined.table[j]))
+		for k := range sums {
+			sums[k] += leastSum(costs, onward[k])
+		}
 	}
+	effort.spend(steps)
 	el.series = true
 	return true
 }
 
+// tabulate returns the costs of an edge, with a row for each of v's choices.
+func (g *graph) tabulate(e *edge, v *vertex) [][]float64 {
+	rows := make([][]float64, len(v.nodes))
+	for i := range rows {
+		rows[i] = make([]float64, len(e.other(v).nodes))
+		for j := range rows[i] {
+			rows[i][j] = g.cost(e, v, i, j)
+		}
+	}
+	return rows
+}
+
 // smallSeries is the steps that a vertex in a series may take whatever the budget.
-const smallSeries = 1 << 18
+const smallSeries = 1 << 15
 
 // complete adds the choices of the removed vertices to those of the core.
 func (el *elimination) complete(choices []int) {

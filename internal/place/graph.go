@@ -10,8 +10,7 @@ import (
 type graph struct {
 	*Problem
 	vertices []*vertex
-	// nearest has, once asked for, all nodes in order of their distance to each node, and from it.
-	nearest [2][][]neighbour
+	atlas    *atlas // nil until it is asked for
 }
 
 type vertex struct {
@@ -38,14 +37,17 @@ func newGraph(p *Problem, allowed []bool) (*graph, error) {
 			order = append(order, node)
 		}
 	}
+	var nodes []int
+	var costs []float64
 	for i := range p.Operators {
 		op, v := &p.Operators[i], &vertex{index: i}
+		nodes, costs = nodes[:0], costs[:0]
 		for _, node := range order {
 			if op.cost(node) != never && (allowed == nil || allowed[node]) && op.use(node).passed(p.Nodes[node].limits()) < 0 {
-				v.nodes, v.cost = append(v.nodes, node), append(v.cost, op.cost(node))
+				nodes, costs = append(nodes, node), append(costs, op.cost(node))
 			}
 		}
-		if v.nodes == nil {
+		if v.nodes, v.cost = slices.Clone(nodes), slices.Clone(costs); len(nodes) == 0 {
 			return nil, p.homeless(op, allowed)
 		}
 		g.vertices = append(g.vertices, v)
@@ -57,17 +59,14 @@ func newGraph(p *Problem, allowed []bool) (*graph, error) {
 }
 
 func (p *Problem) homeless(op *Operator, allowed []bool) error {
-	cause := fmt.Errorf("no node can run %s", op.Name)
 	for node, n := range p.Nodes {
-		if op.cost(node) == never {
+		if op.cost(node) == never || allowed != nil && !allowed[node] {
 			continue
 		} else if k := op.use(node).passed(n.limits()); k >= 0 {
 			return fmt.Errorf("%s fits on no node: it needs %g of the node %s, whose %s is %g", op.Name, op.use(node)[k], n.Name, limitNames[k], n.limits()[k])
-		} else if !allowed[node] {
-			cause = fmt.Errorf("no node near the base can run %s\nhint: allow more hops, or choose another method", op.Name)
 		}
 	}
-	return cause
+	return fmt.Errorf("no node can run %s", op.Name)
 }
 
 func (g *graph) addChannel(c Channel) {

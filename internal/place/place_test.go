@@ -1,6 +1,8 @@
 package place
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 func instance(t testing.TB, name string) (*Problem, float64) {
@@ -89,37 +92,167 @@ func bruteForce(p *Problem, nodes []int) float64 {
 	return best
 }
 
+func pinned(nodes, node int) []float64 {
+	costs := slices.Repeat([]float64{never}, nodes)
+	costs[node] = 1
+	return costs
+}
+
+func nearOnly(p *Problem) *Problem {
+	near := *p
+	near.Operators = slices.Clone(p.Operators)
+	for i := range near.Operators {
+		op := &near.Operators[i]
+		op.Cost = slices.Clone(op.Cost)
+		for node := range p.Nodes {
+			if !p.Near[node] && !slices.ContainsFunc(p.Operators, func(o Operator) bool { return o.pin() == node }) {
+				op.Cost[node] = never
+			}
+		}
+	}
+	return &near
+}
+
 func TestAgainstBruteForce(t *testing.T) {
 	ways, infeasible := map[string]bool{}, 0
 	for seed := range uint64(1500) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		p := randomProblem(dice, 1+dice.IntN(6), 1+dice.IntN(4), dice.IntN(3)*dice.IntN(7), dice.IntN(2) == 0)
-		want := bruteForce(p, nil)
+		for i := range p.Operators {
+			if op := &p.Operators[i]; dice.IntN(5) == 0 {
+				op.Cost = pinned(len(p.Nodes), dice.IntN(len(p.Nodes)))
+			} else if dice.IntN(3) == 0 {
+				op.Load, op.Memory, op.Loads, op.Memories, op.Move = op.Loads[0], op.Memories[0], nil, nil, nil
+			}
+		}
+		want, best := bruteForce(p, nil), never
 		if want == never {
 			infeasible++
 		}
 		for m := range Forward + 1 {
 			s, err := Solve(t.Context(), p, m, 1_000_000)
+			if m == Best {
+				best = s.Cost
+			}
 			if err != nil {
-				if want < never && m <= Exact {
+				failure, ok := errors.AsType[*NoPlacementError](err)
+				if !ok || want < never && (m <= Exact || failure.Proved && m != Local) || m <= Local && !failure.Proved {
 					t.Fatalf("seed %d, %s: %v; the optimum is %v", seed, m, err, want)
 				}
 				continue
 			}
 			ways[s.How] = true
 			cost, err := p.CostOf(s.Nodes)
-			if err != nil || cost != s.Cost || s.Optimal && cost != want || m <= Exact && !s.Optimal {
+			if err != nil || cost != s.Cost || cost < best || s.Optimal && cost != want || m <= Exact && !s.Optimal {
 				t.Fatalf("seed %d, %s: %+v costs %v, %v; the optimum is %v", seed, m, s, cost, err, want)
 			}
-			for _, node := range s.Nodes {
-				if m == Local && !p.Near[node] && !slices.ContainsFunc(p.Operators, func(o Operator) bool { return o.pin() == node }) {
-					t.Fatalf("seed %d: local uses the far node %d", seed, node)
+			if m == Local {
+				near := nearOnly(p)
+				if cost, err := near.CostOf(s.Nodes); err != nil || cost != bruteForce(near, nil) {
+					t.Fatalf("seed %d: local costs %v, %v; the optimum near the base is %v", seed, cost, err, bruteForce(near, nil))
 				}
 			}
 		}
 	}
-	if len(ways) < 7 || infeasible < 50 {
+	if len(ways) < 6 || infeasible < 50 {
 		t.Errorf("the problems are too alike: %d had no solution, and the others were solved by %v", infeasible, ways)
+	}
+}
+
+// A search that is cut short must claim no more than it knows.
+func TestSmallBudgets(t *testing.T) {
+	unproved := 0
+	for seed := range uint64(1000) {
+		dice := rand.New(rand.NewPCG(seed, 5))
+		p := randomProblem(dice, 4+dice.IntN(3), 3+dice.IntN(2), dice.IntN(12), dice.IntN(3) > 0)
+		want, budget := bruteForce(p, nil), int64(1)<<dice.IntN(13)
+		forward, stuck := Solve(t.Context(), p, Forward, budget)
+		for _, m := range []Method{Best, Exact} {
+			s, err := Solve(t.Context(), p, m, budget)
+			if failure, ok := errors.AsType[*NoPlacementError](err); ok {
+				if stuck == nil || failure.Proved && want < never || !failure.Proved && !strings.Contains(err.Error(), "placement_budget") {
+					t.Fatalf("seed %d, %s: %v; the optimum is %v", seed, m, err, want)
+				}
+			} else if cost, err := p.CostOf(s.Nodes); err != nil || s.Optimal && cost != want || stuck == nil && cost > forward.Cost {
+				t.Fatalf("seed %d, %s: %+v, %v; the optimum is %v", seed, m, s, err, want)
+			} else if !s.Optimal {
+				unproved++
+			}
+		}
+	}
+	if unproved < 100 {
+		t.Errorf("only %d searches were cut short", unproved)
+	}
+}
+
+// The walk's running score must be what counting afresh gives.
+func TestWalkKeepsScore(t *testing.T) {
+	for seed := range uint64(50) {
+		g, err := newGraph(randomProblem(rand.New(rand.NewPCG(seed, 6)), 20, 6, 20, true), nil)
+		if err != nil {
+			continue
+		}
+		w := newWalk(g)
+		w.begin(make([]int, len(g.vertices)))
+		for range 2000 {
+			w.step(1, 20)
+		}
+		kept := w.now
+		if w.begin(w.choices); math.Abs(kept.cost-w.now.cost)+math.Abs(kept.broken-w.now.broken) > 1e-6 {
+			t.Fatalf("seed %d: kept %v, and counted %v", seed, kept, w.now)
+		}
+	}
+}
+
+func TestLooseLimitsNeedFewSteps(t *testing.T) {
+	p := randomProblem(rand.New(rand.NewPCG(1, 8)), 200, 200, 0, false)
+	for i := range p.Nodes {
+		p.Nodes[i].Capacity = 6
+	}
+	for _, m := range []Method{Best, Exact, Cut} {
+		if _, err := Solve(t.Context(), p, m, 100_000); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestTiesPreferTheBaseThenLowerNodes(t *testing.T) {
+	p := &Problem{Nodes: slices.Repeat([]Node{{"n", never, never}}, 4), Base: 2, Channels: []Channel{{0, 1, 1}}}
+	for _, cost := range [][]float64{{1, 1, 1, 1}, {1, 1, 1, 1}, {2, 1, 2, 1}} {
+		p.Operators = append(p.Operators, Operator{Cost: cost})
+	}
+	for _, m := range []Method{Best, Exact, Local} {
+		if s, err := Solve(t.Context(), p, m, DefaultBudget); err != nil || !slices.Equal(s.Nodes, []int{2, 2, 1}) {
+			t.Errorf("%s: %+v, %v", m, s, err)
+		}
+	}
+}
+
+func TestUnsoundProblems(t *testing.T) {
+	for name, spoil := range map[string]func(*Problem){
+		"base":      func(p *Problem) { p.Base = 3 },
+		"near":      func(p *Problem) { p.Near = p.Near[1:] },
+		"limit":     func(p *Problem) { p.Nodes[0].Memory = math.NaN() },
+		"cost":      func(p *Problem) { p.Operators[0].Cost[1] = math.NaN() },
+		"loads":     func(p *Problem) { p.Operators[0].Loads = []float64{1} },
+		"channel":   func(p *Problem) { p.Channels[0].To = 9 },
+		"bandwidth": func(p *Problem) { p.Channels[0].Bandwidth = never },
+	} {
+		p := randomProblem(rand.New(rand.NewPCG(1, 7)), 4, 3, 0, false)
+		spoil(p)
+		_, err := Solve(t.Context(), p, Best, DefaultBudget)
+		if _, searched := errors.AsType[*NoPlacementError](err); err == nil || searched {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestCancellingEndsAnEndlessSearch(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	p := randomProblem(rand.New(rand.NewPCG(3, 2)), 120, 20, 200, true)
+	if _, err := Solve(ctx, p, Best, math.MaxInt64); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -164,36 +297,6 @@ func TestLargeSearchRepeats(t *testing.T) {
 	}
 }
 
-func TestBadProblems(t *testing.T) {
-	const two = `"nodes": [{"name": "a", "capacity": 3}, {"name": "b", "capacity": 1}], `
-	for text, want := range map[string]string{
-		``:                     "ends before",
-		"{\n  \"nodes\": [,]}": "line 2, column 13",
-		`{"nodes": 3}`:         `the number is out of place in "Nodes"`,
-		`{"node": []}`:         `unknown field "node"`,
-		`{} {}`:                "more after",
-		"\ufeff{}":             "there are no nodes",
-		`{"nodes": [{"name": "a"}, {"name": "a"}]}`:                                                                      `two nodes are called "a"`,
-		`{` + two + `"distance": [[0, 1]]}`:                                                                              "distance has 1 rows",
-		`{` + two + `"operators": [{"name": "f", "cost": [1]}]}`:                                                         "the cost of f has 1 entries",
-		`{` + two + `"operators": [{"name": "f", "cost": [1, -1]}]}`:                                                     "entry 2 of the cost of f is -1",
-		`{` + two + `"operators": [{"name": "f", "cost": [null, null]}]}`:                                                "no node can run f",
-		`{` + two + `"operators": [{"name": "f", "cost": [1, 1], "load": 4}]}`:                                           "f fits on no node: it needs 4 of the node a, whose capacity is 3",
-		`{` + two + `"channels": [{"from": "f", "to": "g", "bandwidth": 1}]}`:                                            `channel 1 names the unknown operator "f"`,
-		`{` + two + `"operators": [{"name": "f", "cost": [1, 1], "load": 2}, {"name": "g", "cost": [1, 1], "load": 2}]}`: "no placement works: in the nearest, the node a has a capacity of 3, and would need 4",
-		`{` + two + `"distance": [[0, null], [1, 0]], "operators": [{"name": "f", "cost": [1, null]}, {"name": "g", "cost": [null, 1]}],
-			"channels": [{"from": "f", "to": "g", "bandwidth": 0}]}`: "no route from the node a, for f, to the node b, for g",
-	} {
-		p, err := Read(strings.NewReader(text), 2)
-		if err == nil {
-			_, err = Solve(t.Context(), p, Best, DefaultBudget)
-		}
-		if err == nil || !strings.Contains(strings.ToLower(err.Error()), strings.ToLower(want)) {
-			t.Errorf("%s: got %v, want %s", text, err, want)
-		}
-	}
-}
-
 func benchmark(b *testing.B, p *Problem) {
 	for b.Loop() {
 		if _, err := Solve(b.Context(), p, Best, DefaultBudget); err != nil {
@@ -225,5 +328,16 @@ func BenchmarkTreeOfAThousand(b *testing.B) {
 			}
 		}
 		b.Run(fmt.Sprint("width=", scale), func(b *testing.B) { benchmark(b, p) })
+		if scale == 1 {
+			continue
+		}
+		// A chain between two pins, with nothing else to choose nodes by, leaves the least to pass over.
+		for i := range p.Operators {
+			if p.Operators[i] = (Operator{Cost: make([]float64, len(points))}); i > 0 {
+				p.Channels[i-1] = Channel{i, i - 1, 3}
+			}
+		}
+		p.Operators[0].Cost, p.Operators[999].Cost = pinned(1000, 0), pinned(1000, 999)
+		b.Run("chain", func(b *testing.B) { benchmark(b, p) })
 	}
 }

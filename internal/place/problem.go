@@ -105,18 +105,23 @@ func (u use) passed(limits use) int {
 
 // CostOf returns the cost of a placement, or an error that says what it breaks.
 func (p *Problem) CostOf(nodes []int) (cost float64, err error) {
+	if len(nodes) != len(p.Operators) {
+		return 0, fmt.Errorf("the placement is of %d operators, and there are %d", len(nodes), len(p.Operators))
+	}
 	used := make([]use, len(p.Nodes))
 	for i, node := range nodes {
 		op := &p.Operators[i]
-		if op.cost(node) == never {
+		if node < 0 || node >= len(p.Nodes) {
+			return 0, fmt.Errorf("%s is on node %d of %d", op.Name, node, len(p.Nodes))
+		} else if op.cost(node) == never {
 			return 0, fmt.Errorf("%s cannot run on the node %s", op.Name, p.Nodes[node].Name)
 		}
 		cost, used[node] = cost+op.cost(node), used[node].plus(op.use(node))
 	}
 	for _, c := range p.Channels {
 		if cost += p.send(c.Bandwidth, nodes[c.From], nodes[c.To]); cost == never {
-			return 0, fmt.Errorf("there is no route from the node %s, for %s, to the node %s, for %s",
-				p.Nodes[nodes[c.From]].Name, p.Operators[c.From].Name, p.Nodes[nodes[c.To]].Name, p.Operators[c.To].Name)
+			return 0, fmt.Errorf("there is no route from %s on the node %s to %s on the node %s",
+				p.Operators[c.From].Name, p.Nodes[nodes[c.From]].Name, p.Operators[c.To].Name, p.Nodes[nodes[c.To]].Name)
 		}
 	}
 	for i, node := range p.Nodes {

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,8 +34,8 @@ func ParseMethod(name string) (Method, error) {
 	return 0, fmt.Errorf("unknown placement method %q\nhint: %s", name, suggest.Hint(name, methodNames))
 }
 
-// DefaultBudget is the steps of somewhat under a second.
-const DefaultBudget = 50_000_000
+// DefaultBudget is the steps of up to about a second.
+const DefaultBudget = 20_000_000
 
 // Solution is a valid placement.
 type Solution struct {
@@ -60,8 +61,8 @@ func (e *effort) spend(steps int64) bool {
 			e.left = 0
 		}
 	}
-	if e.whole != nil {
-		e.whole.spend(steps)
+	if e.whole != nil && !e.whole.spend(steps) {
+		e.left = 0
 	}
 	return e.left > 0
 }
@@ -83,8 +84,13 @@ type solver struct {
 }
 
 // Solve finds a placement within a budget of steps. The dynamic program over a tree is not held to it.
+// If the problem is sound and ctx has not ended, an error is a *NoPlacementError.
 func Solve(ctx context.Context, p *Problem, m Method, budget int64) (Solution, error) {
-	if m == Forward {
+	if err := cmp.Or(ctx.Err(), p.check()); err != nil {
+		return Solution{}, err
+	} else if m > Forward {
+		return Solution{}, fmt.Errorf("unknown placement method %d", m)
+	} else if m == Forward {
 		return p.forward()
 	}
 	s := &solver{method: m, effort: &effort{ctx: ctx, left: budget}, best: Solution{Cost: never}}
@@ -96,26 +102,28 @@ func Solve(ctx context.Context, p *Problem, m Method, budget int64) (Solution, e
 			}
 		}
 	}
+	narrowed := slices.Contains(s.allowed, false)
 	var err error
-	if s.graph, err = newGraph(p, s.allowed); err != nil {
-		return Solution{}, err
+	if s.graph, err = newGraph(p, s.allowed); err == nil {
+		err = s.obstacle()
+	}
+	if err != nil {
+		return Solution{}, &NoPlacementError{m, true, err, narrowed}
 	}
 	proved := false
 	if m == Cut {
-		s.cut(budget / 10)
+		s.cut()
 	} else {
-		proved = s.search(m == Best)
+		proved = s.search()
 	}
 	switch {
 	case ctx.Err() != nil:
 		return Solution{}, ctx.Err()
-	case s.best.Cost < never:
-		s.best.Optimal = proved && !slices.Contains(s.allowed, false)
-		return s.best, nil
-	case proved:
-		return Solution{}, fmt.Errorf("no placement works: in the nearest, %w", s.flaw)
+	case s.best.Cost == never:
+		return Solution{}, &NoPlacementError{m, proved, fmt.Errorf("in the first that was tried, %w", s.flaw), narrowed}
 	}
-	return Solution{}, fmt.Errorf("the method %s found no placement that works: in the nearest, %w\nhint: raise the budget, or choose another method", m, s.flaw)
+	s.best.Optimal = proved && !narrowed
+	return s.best, nil
 }
 
 func (p *Problem) forward() (Solution, error) {
@@ -129,7 +137,7 @@ func (p *Problem) forward() (Solution, error) {
 	}
 	var err error
 	if s.Cost, err = p.CostOf(s.Nodes); err != nil {
-		return Solution{}, fmt.Errorf("with all at the base, %w", err)
+		return Solution{}, &NoPlacementError{Method: Forward, Flaw: err}
 	}
 	return s, nil
 }
@@ -155,54 +163,77 @@ func (s *solver) exact() Method {
 	return Exact
 }
 
-// cut takes so many steps to mend a cut that breaks a limit.
-func (s *solver) cut(steps int64) {
-	choices := s.isolate(s.effort)
-	if s.trying(Cut, "isolating cuts")(choices) == never {
-		newWalk(s.graph).anneal(choices, 0, min(steps, s.sweeps(100)), s.effort, s.trying(Cut, "isolating cuts, mended to fit"))
+func (s *solver) cut() {
+	choices := s.isolate(s.effort.part(2))
+	if s.trying(Cut, "isolating cuts")(choices) < never {
+		return
+	}
+	w := newWalk(s.graph)
+	for sweeps := int64(100); s.best.Cost == never && s.effort.left > 0 && len(w.free) > 0 && sweeps <= 10_000; sweeps *= 10 {
+		w.anneal(choices, 0.02, s.sweeps(sweeps), s.effort, s.trying(Cut, "isolating cuts, mended to fit"))
 	}
 }
 
 // sweeps returns the steps in which a walk tries about so many moves for each operator.
-func (s *solver) sweeps(n int64) int64 { return n * 40 * int64(len(s.vertices)) }
+func (s *solver) sweeps(n int64) int64 { return n * 16 * int64(max(1, len(s.vertices))) }
 
 // search reports whether it has proved that there is no better placement than the one that it has, if any.
-func (s *solver) search(heuristics bool) (proved bool) {
+func (s *solver) search() (proved bool) {
 	if s.withoutLimits() {
 		return true
 	}
-	f, w := newForest(s.graph, s.vertices), newWalk(s.graph)
-	w.anneal(s.unlimited, 0.1, s.sweeps(100), s.effort.part(10), s.trying(s.method, "local search"))
-	f.price(s.effort.part(5), s.trying(s.exact(), "branch and bound"))
-	branch := func(effort *effort) bool {
-		return (&branching{forest: f, effort: effort, limited: true, best: s.best.Cost, found: s.trying(s.exact(), "branch and bound")}).run()
-	}
-	if !heuristics {
-		return branch(s.effort)
-	} else if branch(s.effort.part(10)) {
-		return true
-	}
-	s.trying(Cut, "isolating cuts")(s.isolate(s.effort.part(10)))
+	atlas := s.atlas
+	s.graph, _ = newGraph(s.Problem, s.allowed) // the first, which had no error, is used up
+	s.atlas = atlas
 	s.trying(Forward, "all at the base")(make([]int, len(s.vertices)))
-	for reserve := s.effort.left / 4; s.effort.left > max(reserve, 0) && len(w.free) > 0; {
+	f, w := newForest(s.graph, s.vertices), newWalk(s.graph)
+	improve := func(sweeps int64, effort *effort) {
 		start := s.unlimited
 		if s.choices != nil {
 			start = s.choices
 		}
-		w.anneal(start, 0.5, min(s.effort.left-reserve, s.sweeps(10_000)), s.effort, s.trying(s.method, "local search"))
+		w.anneal(start, 0.6, s.sweeps(sweeps), effort, s.trying(s.method, "local search"))
+	}
+	branch := func(effort *effort) bool {
+		found := s.trying(s.exact(), "branch and bound")
+		return effort.left > 0 && (&branching{forest: f, effort: effort, limited: true, best: s.best.Cost, found: found}).run()
+	}
+	// The better the placement in hand, the less there is to branch on. A short round settles most small problems.
+	improve(200, s.effort.part(20))
+	f.price(s.effort.part(10), s.trying(s.exact(), "branch and bound"))
+	if branch(s.effort.part(20)) {
+		return true
+	}
+	if s.method != Best {
+		improve(20_000, s.effort.part(3))
+		return branch(s.effort)
+	}
+	s.trying(Cut, "isolating cuts")(s.isolate(s.effort.part(20)))
+	// A small problem has several walks, and branching after the first. A large one has a single slow walk.
+	const sweeps = 3000
+	walks := min(max(s.effort.left/s.sweeps(sweeps), 1), 24)
+	for i := range walks {
+		if improve(4*sweeps, s.effort.part(walks-i)); i == 0 && walks > 3 && branch(s.effort.part(4)) {
+			return true
+		}
 	}
 	return branch(s.effort)
 }
 
-// withoutLimits solves the problem as if nodes had none, and reports whether that settles it.
+// withoutLimits solves the problem as if nodes had none, and reports whether that settles it. It uses up the graph.
 func (s *solver) withoutLimits() (settled bool) {
-	g, _ := newGraph(s.Problem, s.allowed) // it has been built once
+	g := s.graph
 	el, how := eliminate(g, s.effort), "dynamic program over a tree"
 	s.unlimited = make([]int, len(g.vertices))
 	ended := true
 	if len(el.core) > 0 {
 		how = "branch and bound"
-		b := &branching{forest: newForest(g, el.core), effort: s.effort.part(2), best: never}
+		// Under Best, most of the steps are kept for the local search.
+		share := int64(2)
+		if s.method == Best {
+			share = 10
+		}
+		b := &branching{forest: newForest(g, el.core), effort: s.effort.part(share), best: never}
 		b.solve(s.unlimited, b.effort)
 		b.found = func(choices []int) (cost float64) {
 			for _, v := range el.core {
