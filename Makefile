@@ -22,6 +22,9 @@ demo: build
 	@cat examples/heat/heat.sql
 	@echo
 	bin/moteql --format table run examples/heat/heat.sql
+	@echo
+	@echo "Five-minute means over the 24 motes of examples/greenhouse, simulated for three hours:"
+	bin/moteql --format table run examples/greenhouse/network.sql examples/greenhouse/compare.sql
 
 test:
 	$(GO) test ./...

@@ -50,7 +50,7 @@ func SourceOptions() []Option {
 		{Name: "timezone", Doc: "The zone of timestamps written without one; by default the session's.", Check: isZone, formats: readable},
 		{Name: "start", Doc: "With interval, the time of the first row of samples that have no time.", Check: isTime, formats: readable},
 		{Name: "interval", Doc: "The sampling period. With start, it gives each row its time.", Check: durationFrom(1)},
-		{Name: "node", Doc: "The node at which the rows start, for Sense[node=…].", Check: notEmpty},
+		{Name: "node", Doc: "The node at which the rows start, for placement and Sense[node=…].", Check: notEmpty},
 		{Name: "node_column", Doc: "The column that names each row's node. Library operators keep their state for each node.", Check: notEmpty},
 		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: durationFrom(0)},
 		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: notEmpty},

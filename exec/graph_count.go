@@ -51,7 +51,7 @@ func (g *Graph) Counted(subject string) (float64, bool) {
 	case c == nil || max(c.in, c.out) < fewestCounted:
 		return 0, false
 	case c.scans:
-		return float64(c.out-1) / (float64(c.last) - float64(c.first)) * 1e9, c.last > c.first
+		return float64(c.out-1) / float64(uint64(c.last-c.first)) * 1e9, c.last > c.first
 	default:
 		return float64(c.out) / float64(c.in), true
 	}

@@ -207,7 +207,7 @@ func writeSite(out *bytes.Buffer, s Site, at spot, radius, part float64) {
 	case glyph.Width(s.Name) <= 3:
 		fmt.Fprintf(out, `<text x="%.1f" y="%.1f" text-anchor="middle" font-size="11" fill="%s">%s</text>`, at.x, at.y+4, ink, escaped(s.Name))
 	default:
-		fmt.Fprintf(out, `<text x="%.1f" y="%.1f" text-anchor="middle" font-size="12">%s</text>`, at.x, at.y-radius-5, escaped(glyph.Cut(s.Name, 16)))
+		fmt.Fprintf(out, `<text x="%.1f" y="%.1f" text-anchor="middle" font-size="12" stroke="#fff" stroke-width="4" paint-order="stroke">%s</text>`, at.x, at.y-radius-5, escaped(glyph.Cut(s.Name, 16)))
 	}
 	out.WriteString("</g>\n")
 }

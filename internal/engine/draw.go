@@ -18,7 +18,7 @@ func (r *run) visualize(c sql.Bound, result *Result) error {
 	if c.Marked == nil || !r.spansNetwork(c.Marked) {
 		return r.draw(c, graphOf(r.optimize(c.Plan)), c.Name, result)
 	}
-	p, err := r.place(c)
+	p, err := r.place(c, &losses{})
 	if err != nil {
 		return err
 	}

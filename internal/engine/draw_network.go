@@ -44,7 +44,7 @@ func (r *run) visualizeNetwork(c sql.Bound, result *Result) error {
 	net, o := r.engine.catalog.Network(), r.session.simulated.Load()
 	router, m := network.NewRouter(net, nil), diagram.Map{Title: "The network and its routes"}
 	if o != nil && o.Plan.Router.Network == net {
-		router, m.Title = o.Plan.Router, "Energy used in the last simulation"
+		router, m.Title = o.Plan.Router, "Energy used in the last simulation, besides idling"
 	} else {
 		o = nil
 	}
@@ -62,7 +62,7 @@ func (r *run) visualizeNetwork(c sql.Bound, result *Result) error {
 		if n.Battery == 0 {
 			site.Joules = -1
 		} else if o != nil {
-			site.Joules, site.Down = o.Use[i].Joules(), o.Down[i]
+			site.Joules, site.Down = o.Use[i].RadioJoules+o.Use[i].CPUJoules, o.Down[i]
 			site.Detail += fmt.Sprintf(", %.3g J, lasts %.1f days", site.Joules, o.Lifetimes[i]/(24*3600))
 		}
 		m.Sites = append(m.Sites, site)

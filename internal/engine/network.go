@@ -54,7 +54,7 @@ var networkTables = []systemTable{
 			for _, n := range r.engine.catalog.Network().Nodes {
 				x, y := number(n.X), number(n.Y)
 				x.Valid, y.Valid = n.Located, n.Located
-				add(text(n.Name), text(n.Type.Name), limitValue(n.Battery), x, y, limitValue(n.Memory), number(n.Capacity))
+				add(text(n.Name), text(n.Type.Name), limitValue(n.Battery), x, y, limitValue(n.Memory), limitValue(n.Capacity))
 			}
 		}},
 	{"system.links", columns("sender, receiver, delivery DOUBLE, bandwidth DOUBLE, latency DURATION"),
@@ -74,7 +74,7 @@ var networkTables = []systemTable{
 				return text(strings.Join(words, " "))
 			}
 			for _, t := range r.engine.catalog.NodeTypes() {
-				add(text(t.Name), text(t.Target), batch.BoolOf(t.Mote), limitValue(t.Memory), number(t.Capacity), number(t.CycleJoules), number(t.SendJoules),
+				add(text(t.Name), text(t.Target), batch.BoolOf(t.Mote), limitValue(t.Memory), limitValue(t.Capacity), number(t.CycleJoules), number(t.SendJoules),
 					number(t.ReceiveJoules), number(t.IdleWatts), limitValue(t.Battery), integer(t.Payload), integer(t.Header), number(t.Bandwidth),
 					list(t.Operators), list(t.Functions), text(t.Source))
 			}

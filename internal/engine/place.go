@@ -27,15 +27,18 @@ func (f facts) Counted(subject string) (float64, bool) {
 	return f.queries.graph.Counted(subject)
 }
 
-// place spreads the command's query over the network.
-func (r *run) place(c sql.Bound) (*planner.Placement, error) {
+// place spreads the command's query over the network. What it cannot read of a small table or a survey is added to lost.
+func (r *run) place(c sql.Bound, lost *losses) (*planner.Placement, error) {
 	s := &r.settings
 	var reading error
 	p, err := planner.Place(r.ctx, c.Marked, exec.Constant, planner.Request{
 		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Survey: c.Verb == catalog.Simulate,
 		Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: int64(s.budget), Heartbeat: s.heartbeat, Curfew: s.curfew,
 		Read: func(plan *algebra.Node, most int64) (chunks []*batch.Batch, _ error) {
-			chunks, _, reading = r.collect(algebra.New(&algebra.Limit{Count: most}, plan))
+			reading = r.executeCounting(r.optimize(algebra.New(&algebra.Limit{Count: most}, plan)), func(b *batch.Batch) error {
+				chunks = append(chunks, b.Clone())
+				return nil
+			}, lost)
 			return chunks, reading
 		},
 	})
@@ -51,8 +54,8 @@ func (r *run) place(c sql.Bound) (*planner.Placement, error) {
 const unnamed = "(latest)"
 
 // placeAndKeep also puts the partial queries in the catalog.
-func (r *run) placeAndKeep(c sql.Bound) (*planner.Placement, error) {
-	p, err := r.place(c)
+func (r *run) placeAndKeep(c sql.Bound, lost *losses) (*planner.Placement, error) {
+	p, err := r.place(c, lost)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +89,7 @@ func deploymentOf(name string, plan *placed.Plan) *catalog.Deployment {
 			continue
 		}
 		seen[s] = true
-		for range plan.Router.To(f.To.Node).Route(f.From.Node) {
+		for range f.Route(plan.Router) {
 			s.Hops++
 		}
 		if d.Streams = append(d.Streams, s); d.Columns[s.Operator] == "" {
@@ -113,7 +116,7 @@ func partialQuery(plan *placed.Plan, steps []int, target string) catalog.Partial
 var placementSchema = columns("id INT, operator, node, rows_per_s DOUBLE, bytes_per_s DOUBLE, cost DOUBLE")
 
 func (r *run) explainPlacement(c sql.Bound, result *Result) error {
-	p, err := r.placeAndKeep(c)
+	p, err := r.placeAndKeep(c, &losses{})
 	if err != nil {
 		return err
 	}
@@ -140,7 +143,7 @@ func rounded(x float64) batch.Value {
 var delaySchema = columns("caused_at DOUBLE, emitted_at DOUBLE, delay DOUBLE")
 
 func (r *run) explainDelay(c sql.Bound, result *Result) error {
-	p, err := r.place(c)
+	p, err := r.place(c, &losses{})
 	if err != nil {
 		return err
 	}

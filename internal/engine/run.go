@@ -51,8 +51,21 @@ func (r *run) rowsOf(plan *algebra.Node) func(emitter) error {
 }
 
 // execute runs a plan to its end, and accounts for the rows that it did not see.
-func (r *run) execute(plan *algebra.Node, emit emitter) (err error) {
-	spill, lost := storage.NewSpill(""), &losses{}
+func (r *run) execute(plan *algebra.Node, emit emitter) error {
+	lost := &losses{}
+	return r.settled(lost, r.executeCounting(plan, emit, lost))
+}
+
+// settled accounts for the losses of some work, and returns its error or else one in doing so.
+func (r *run) settled(lost *losses, err error) error {
+	if fault := r.settle(lost); fault != nil && (err == nil || errors.Is(err, errAbandoned)) {
+		return fault
+	}
+	return err
+}
+
+func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (err error) {
+	spill := storage.NewSpill("")
 	defer func() { err = errors.Join(err, spill.Close()) }()
 	reading, interrupt := context.WithCancel(r.ctx)
 	defer interrupt()
@@ -64,11 +77,7 @@ func (r *run) execute(plan *algebra.Node, emit emitter) (err error) {
 	if r.stats != nil {
 		env.Measure = func(n *algebra.Node, s exec.Stats) { r.stats[n] = s }
 	}
-	err = exec.Run(r.ctx, plan, env, emit)
-	if fault := r.settle(lost); fault != nil && (err == nil || errors.Is(err, errAbandoned)) {
-		return fault
-	}
-	return err
+	return exec.Run(r.ctx, plan, env, emit)
 }
 
 // opener returns the function that opens sources, which several goroutines may call.

@@ -3,35 +3,41 @@ package engine
 import (
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/internal/simulate"
 	"github.com/moteql/moteql/sql"
 )
 
 func (r *run) simulate(c sql.Bound, result *Result) error {
-	p, err := r.placeAndKeep(c)
+	lost := &losses{} // of all readings of the sources, so that each is told once
+	p, err := r.placeAndKeep(c, lost)
 	if err != nil {
 		return err
 	}
 	s := &r.settings
-	config := simulate.Config{Seed: uint64(s.seed), Retries: s.retries, Curfew: s.curfew, BatchRows: s.batchRows, MemoryLimit: s.memoryLimit, Read: r.execute}
+	config := simulate.Config{Seed: uint64(s.seed), Retries: s.retries, Curfew: s.curfew, BatchRows: s.batchRows, MemoryLimit: s.memoryLimit}
+	config.Read = func(log *algebra.Node, emit emitter) error { return r.executeCounting(log, emit, lost) }
 	if s.replace {
 		config.Replace = func(old *placed.Plan, down []bool) (*placed.Plan, error) { return p.Replace(r.ctx, old, down) }
 	}
 	return r.give(c, result, c.Marked.Schema, func(emit emitter) error {
 		o, err := simulate.Run(r.ctx, p.Plan, config, emit)
-		if err != nil {
+		if err = r.settled(lost, err); err != nil {
 			return err
 		}
 		r.session.simulated.Store(o)
 		for _, warning := range o.Warnings {
 			r.warn(warning)
 		}
-		if used, predicted := placed.Total(o.Use), placed.Total(p.Plan.Predicted); used.Transmissions > 0 {
-			r.notes = append(r.notes, fmt.Sprintf("the nodes sent %s bytes in %s transmissions, and %s bytes were predicted",
-				humanize.Comma(int64(used.Bytes)), humanize.Comma(int64(used.Transmissions)), humanize.Comma(int64(predicted.Bytes*o.Seconds))))
+		used := placed.Total(o.Use)
+		note := fmt.Sprintf("the nodes sent %s in %s", plural(int64(used.Bytes), "byte"), plural(int64(used.Transmissions), "transmission"))
+		// The prediction is for a network that stays whole and resends all.
+		if o.Seconds > 0 && len(o.Warnings) == 0 {
+			note += fmt.Sprintf(", and %.0f bytes were predicted", placed.Total(p.Plan.Predicted).Bytes*o.Seconds)
+		}
+		if used.Transmissions > 0 {
+			r.notes = append(r.notes, note)
 		}
 		return nil
 	})

@@ -18,6 +18,8 @@ type input struct {
 	timed    bool
 	format   string // a file extension, "glob" for two CSV files, or empty for INSERT
 	lateness extent // applies to files, unless its unit is missing
+	options  string // any others
+	analysed bool
 }
 
 func (in *input) String() string    { return in.name }
@@ -57,7 +59,11 @@ func (in *input) script() []block {
 	var blocks []block
 	switch in.format {
 	case "":
-		return []block{{text: in.declare(kind, in.name) + ";" + in.insert(in.name)}}
+		declaration := in.declare(kind, in.name)
+		if in.options != "" {
+			declaration += " WITH (" + in.options + ")"
+		}
+		return []block{{text: declaration + ";" + in.insert(in.name)}}
 	case "csv":
 		blocks = []block{{file: path, text: in.csv(in.rows)}}
 	case "glob":
@@ -71,6 +77,9 @@ func (in *input) script() []block {
 		blocks = []block{{text: in.declare("TABLE", staged) + ";" + in.insert(staged) + "\nCOPY " + staged + " TO '" + path + "';"}}
 	}
 	options := "path = '" + path + "'"
+	if in.options != "" {
+		options += ", " + in.options
+	}
 	if in.hasLateness() {
 		options += ", lateness = '" + in.lateness.long() + "'"
 	}

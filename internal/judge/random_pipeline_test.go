@@ -111,7 +111,7 @@ func randomSplit(r *rand.Rand, depth int) stage {
 
 func TestRandomPipelines(t *testing.T) {
 	rowsSeen := 0
-	for _, seed := range seeds(100) {
+	for _, seed := range seeds(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		rows, second := make([]sample, 40), 0
 		for i := range rows {
@@ -128,6 +128,9 @@ func TestRandomPipelines(t *testing.T) {
 				return fmt.Sprintf("(to_timestamp(%d), %d, '%d', '%g')", s.second, s.node, s.id, s.v)
 			}),
 			[]int{1, 3, 4096}[r.IntN(3)], 1+r.IntN(3), r.IntN(4) > 0, chain.text)
+		if d := (dice{r}); d.chance(50) {
+			script = strings.Join(d.network([]string{"1", "relay", "0"}), "\n") + strings.Replace(script, "SELECT concat_ws", "SIMULATE SELECT concat_ws", 1)
+		}
 		u := newUser(t)
 		if r.IntN(8) == 0 {
 			u.session.RestoreAtEachStep()

@@ -18,6 +18,9 @@ type trial struct {
 	settings []string
 	zone     string
 	restore  bool
+	// With the statements of a network the query is simulated, and remote is what then ran away from the base.
+	network []string
+	remote  string
 }
 
 var errWrongAnswer = errors.New("wrong answer")
@@ -36,7 +39,9 @@ func (tr *trial) inputs() []*input {
 func (tr *trial) script() []block {
 	var blocks []block
 	for _, in := range tr.inputs() {
-		blocks = append(blocks, in.script()...)
+		if blocks = append(blocks, in.script()...); in.analysed {
+			blocks = append(blocks, block{text: "ANALYZE " + in.name + ";"})
+		}
 	}
 	var statements []string
 	for _, setting := range append([]string{"timezone = '" + tr.zone + "'"}, tr.settings...) {
@@ -53,6 +58,9 @@ func (tr *trial) script() []block {
 	}
 	if tr.limit > 0 {
 		sql += fmt.Sprint(" LIMIT ", tr.limit)
+	}
+	if statements = append(statements, tr.network...); tr.network != nil {
+		sql = "SIMULATE " + sql
 	}
 	return append(blocks, block{text: strings.Join(statements, "\n")}, block{text: sql + ";"})
 }
@@ -89,6 +97,13 @@ func (tr *trial) run(t *testing.T) (answer, error) {
 		if len(answers) > 0 {
 			last = answers[len(answers)-1]
 		}
+	}
+	if tr.network != nil {
+		answers, err := u.perform(block{text: "SELECT plan FROM system.partial_queries WHERE node <> 'base';"})
+		if err != nil {
+			return answer{}, err
+		}
+		tr.remote = answers[0].table()
 	}
 	return last, nil
 }

@@ -146,12 +146,19 @@ func (a *Atlas) Apply(changes []Definition) {
 	}
 }
 
-// Definitions lists the types, the nodes and the links, each by name.
-func (a *Atlas) Definitions() (all []Definition) {
-	for _, k := range slices.SortedFunc(maps.Keys(a.defined), func(x, y key) int {
-		return cmp.Or(cmp.Compare(y.kind, x.kind), compareNames(x.name, y.name), compareNames(x.to, y.to))
-	}) {
-		all = append(all, a.defined[k])
+// Definitions lists the types, the nodes, and in any order the links.
+func (a *Atlas) Definitions() []Definition {
+	return slices.Concat(a.all(TypeKind), a.all(NodeKind), a.all(LinkKind))
+}
+
+func (a *Atlas) all(kind Kind) (all []Definition) {
+	for k, d := range a.defined {
+		if k.kind == kind {
+			all = append(all, d)
+		}
+	}
+	if kind != LinkKind {
+		slices.SortFunc(all, func(x, y Definition) int { return compareNames(x.key().name, y.key().name) })
 	}
 	return all
 }
@@ -205,11 +212,9 @@ func (a *Atlas) typeOf(d Definition, within []string) (*Type, error) {
 // Types lists the built-in ones, then the user's.
 func (a *Atlas) Types() []Type {
 	all := slices.Clone(a.builtin)
-	for _, d := range a.Definitions() {
-		if d.Kind == TypeKind {
-			t, _ := a.typeOf(d, nil) // it has been checked
-			all = append(all, *t)
-		}
+	for _, d := range a.all(TypeKind) {
+		t, _ := a.typeOf(d, nil) // it has been checked
+		all = append(all, *t)
 	}
 	return all
 }
@@ -250,6 +255,7 @@ func (a *Atlas) Network() *Network {
 			n.Links = append(n.Links, l)
 		}
 	}
+	slices.SortFunc(n.Links, func(x, y Link) int { return cmp.Or(cmp.Compare(x.From, y.From), cmp.Compare(x.To, y.To)) })
 	a.network = n
 	return n
 }

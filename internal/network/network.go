@@ -21,7 +21,7 @@ type Type struct {
 	Operators, Functions []string
 
 	Memory   float64 // bytes for operators' state; 0 is no limit
-	Capacity float64 // cycles a second
+	Capacity float64 // cycles a second; 0 is no limit
 
 	CycleJoules               float64
 	SendJoules, ReceiveJoules float64 // for a byte

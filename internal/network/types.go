@@ -29,7 +29,7 @@ var (
 func builtinTypes() []Type {
 	const assumed = "Assumed."
 	server := Type{
-		Name: "server", Target: "moteql", Capacity: 1e11, CycleJoules: 1e-10, SendJoules: 1e-8, ReceiveJoules: 1e-8, IdleWatts: 50,
+		Name: "server", Target: "moteql", CycleJoules: 1e-10, SendJoules: 1e-8, ReceiveJoules: 1e-8, IdleWatts: 50,
 		Payload: 1460, Header: 40, Bandwidth: 1e9, Source: assumed,
 	}
 	gateway := server
@@ -40,7 +40,7 @@ func builtinTypes() []Type {
 		return t
 	}
 	flink := engine("flink", "filter map window aggregate join union distinct over")
-	flink.Capacity, flink.Functions = 1e12, slices.Concat(flink.Functions, strings.Fields("stddev stddev_pop variance var_pop row_number lag"))
+	flink.Functions = slices.Concat(flink.Functions, strings.Fields("stddev stddev_pop variance var_pop row_number lag"))
 
 	mica2 := Type{
 		Name: "mica2", Target: "c", Mote: true, Operators: moteOperators, Functions: moteFunctions, Memory: 2 << 10, Capacity: 7.37e6,

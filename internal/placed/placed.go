@@ -4,6 +4,7 @@ package placed
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -80,11 +81,27 @@ type Operator struct {
 // Instance is a step on one of its nodes.
 type Instance struct{ Step, Node int }
 
-// Flow carries an instance's rows to an input of another, along Router.To(To.Node).
+// Flow carries an instance's rows to an input of another.
 // Flows from one instance to several on one node share their packets.
 type Flow struct {
 	From, To Instance
 	Input    int
+	// Root is the node whose routes it follows: its receiver's, or for partial states that where they all meet.
+	Root int
+}
+
+// Route yields the links that the flow takes.
+func (f Flow) Route(r *network.Router) iter.Seq[*network.Link] {
+	return func(yield func(*network.Link) bool) {
+		if f.From.Node == f.To.Node {
+			return
+		}
+		for link := range r.To(f.Root).Route(f.From.Node) {
+			if !yield(link) || link.To == f.To.Node {
+				return
+			}
+		}
+	}
 }
 
 // Use is what a node does. Transmissions and Bytes are those that it sends, with headers, repeats and relaying.

@@ -22,7 +22,7 @@ type losses struct {
 	warnings       []string
 }
 
-func (s *simulation) seconds() float64 { return (float64(s.now) - float64(s.start)) / 1e9 }
+func (s *simulation) seconds() float64 { return float64(uint64(s.now-s.start)) / 1e9 }
 
 // alive also finds out that idling has emptied a battery since the node last did anything.
 func (s *simulation) alive(i int) bool {

@@ -10,8 +10,8 @@ import (
 
 // A channel takes a runner's output to all its readers on one node.
 type channel struct {
-	to    int
-	lanes []*lane
+	to, root int // root is that of the routes that it follows
+	lanes    []*lane
 	// told is the last watermark that was sent or is waiting to be.
 	told int64
 
@@ -87,7 +87,7 @@ func (s *simulation) release(r *runner, c *channel) {
 	if !c.waiting {
 		return
 	}
-	t := &transit{bytes: c.bytes, tree: s.plan.Router.To(c.to), to: c.to}
+	t := &transit{bytes: c.bytes, tree: s.plan.Router.To(c.root), to: c.to}
 	if c.mark > implied(c.rows) {
 		t.bytes += network.TimeBytes(c.mark)
 	}
@@ -101,7 +101,7 @@ func (s *simulation) release(r *runner, c *channel) {
 // relay takes a message one hop on. One that is lost still hands over its watermark, as a receiver stops waiting in the end.
 func (s *simulation) relay(t *transit, node int) {
 	link, arrived := t.tree.Next[node], node == t.to
-	if link != nil && s.alive(node) {
+	if !arrived && link != nil && s.alive(node) {
 		if arrival, ok := s.transmit(link, t.bytes); ok {
 			s.at(arrival, func() { s.relay(t, link.To) })
 			return

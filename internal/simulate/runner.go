@@ -118,13 +118,14 @@ func (s *simulation) connect(old map[placed.Instance]*runner) (stale []*lane) {
 		}
 		var l *lane
 		if i := slices.IndexFunc(had[from], func(l *lane) bool { return l.inlet == to.inlets[f.Input] }); i >= 0 {
-			l, had[from] = had[from][i], slices.Delete(had[from], i, i+1)
+			l = had[from][i]
+			had[from] = slices.Delete(had[from], i, i+1)
 		} else if l = to.inlets[f.Input].open(from); from.ended() {
 			stale = append(stale, l)
 		}
 		i := slices.IndexFunc(from.channels, func(c *channel) bool { return c.to == to.node })
 		if i < 0 {
-			i, from.channels = len(from.channels), append(from.channels, &channel{to: to.node, told: batch.NoTime, mark: batch.NoTime})
+			i, from.channels = len(from.channels), append(from.channels, &channel{to: to.node, root: f.Root, told: batch.NoTime, mark: batch.NoTime})
 		}
 		from.channels[i].lanes = append(from.channels[i].lanes, l)
 	}

@@ -80,7 +80,8 @@ func Run(ctx context.Context, plan *placed.Plan, config Config, emit func(*batch
 	defer s.closeFeeds()
 	s.openFeeds()
 	s.wire()
-	for turn := 0; s.err == nil && s.events.Len() > 0 && !s.result.ended(); turn++ {
+	// A result may end early because all its senders are down, and then what others still send is to be counted as lost.
+	for turn := 0; s.err == nil && s.events.Len() > 0 && (!s.result.ended() || len(s.lost.warnings) > 0); turn++ {
 		next := heap.Pop(&s.events).(event)
 		s.now = next.at
 		if next.do(); turn%1024 == 0 {

@@ -87,7 +87,7 @@ func cellOf(v *batch.Vector, row int) cell {
 // Statistics returns what has been found.
 func (c *Census) Statistics() *catalog.Statistics {
 	s := c.found
-	s.Seconds = (float64(c.last) - float64(c.first)) / 1e9
+	s.Seconds = float64(uint64(c.last-c.first)) / 1e9
 	for i, f := range c.schema {
 		s.Columns = append(s.Columns, describe(f, c.sample[i], float64(s.Rows)))
 	}

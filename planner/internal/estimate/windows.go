@@ -79,6 +79,9 @@ func (e *Estimate) groups(rows, keys float64) float64 {
 func (e *Estimator) aggregate(n *algebra.Node, op *algebra.Aggregate, in, out *Estimate) {
 	keys := e.keys(in, algebra.Exprs(op.Keys))
 	groups := in.groups(in.seen, max(1, keys/in.scopes))
+	if in.firings >= in.Rate && op.Emit == algebra.EmitGained { // a firing has one row at most
+		groups = in.seen
+	}
 	rows, held := in.seen/max(groups, math.SmallestNonzeroFloat64), in.groups(in.held, max(keys, in.scopes))
 	out.Rate, out.held, out.seen = in.firings*groups, held, groups
 	out.Bursts = min(out.Rate, in.moments*in.groups(in.seen*in.firings/max(in.moments, math.SmallestNonzeroFloat64), 1))

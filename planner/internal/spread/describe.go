@@ -112,9 +112,9 @@ func (l *layout) operators(c *piece, first int, ids map[*algebra.Node]int, at pr
 }
 
 func (l *layout) sending(c *piece, in *instance, at prices) (cost float64) {
-	for _, to := range in.to {
+	for _, f := range in.sends {
 		t := l.trafficOf(c, in)
-		for link := range l.router.To(to).Route(in.node) {
+		for link := range f.Route(l.router) {
 			_, bytes := t.packets(l.Network.Framing(link))
 			cost += bytes / link.Delivery * at.byte(link)
 		}
@@ -125,7 +125,7 @@ func (l *layout) sending(c *piece, in *instance, at prices) (cost float64) {
 func (l *layout) notes() []string {
 	notes := append([]string{l.comparison()}, l.estimator.Assumptions()...)
 	for _, c := range l.pieces {
-		if c.source != nil && c.fleet != nil && l.Facts.Statistics(c.source.Name) == nil {
+		if c.source != nil && c.motes > 1 && l.Facts.Statistics(c.source.Name) == nil {
 			note := fmt.Sprintf("%s is taken to be sampled alike by %d nodes; ANALYZE finds which do, and how often", c.source.Name, c.motes)
 			if !slices.Contains(notes, note) {
 				notes = append(notes, note)

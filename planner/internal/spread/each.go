@@ -21,6 +21,8 @@ type share struct {
 	// window is the one that a relation's rows came through, and filtered says that some may have been dropped since.
 	window   *algebra.Window
 	filtered bool
+	// partition lists the columns that are keys of that window.
+	partition []int
 }
 
 type orderColumn struct {
@@ -121,6 +123,10 @@ func (s *share) projected(columns []algebra.Named) *share {
 		return slices.IndexFunc(columns, func(c algebra.Named) bool { return isColumn(c.Expr, column) })
 	}
 	out.width, out.node, out.order = len(columns), find(s.node), slices.Clone(s.order)
+	out.partition = nil
+	for _, column := range s.partition {
+		out.partition = append(out.partition, find(column))
+	}
 	for i, c := range s.order {
 		if find(c.index) < 0 {
 			columns = append(slices.Clip(columns), algebra.NamedColumns(s.Schema)[c.index])
@@ -136,7 +142,12 @@ func (s *share) windowed(n *algebra.Node, w *algebra.Window) *share {
 		return nil
 	}
 	out := s.through(n, w)
-	out.window, out.filtered = w, false
+	out.window, out.filtered, out.partition = w, false, nil
+	for _, key := range w.PartitionBy {
+		if key.Op == algebra.OpColumn {
+			out.partition = append(out.partition, key.Index)
+		}
+	}
 	return out
 }
 
@@ -158,8 +169,11 @@ func (s *share) aggregated(n *algebra.Node, whole *algebra.Aggregate, partial bo
 	case out.node < 0 && !s.window.Scoped():
 		return nil
 	case !s.window.ByTime():
-		// Such a window fires on its newest row, so firings come in the order of those rows.
-		if s.filtered && s.window.ReportsAll() || slices.ContainsFunc(s.order, func(c orderColumn) bool { return !c.free }) {
+		// Such a window fires on its newest row, so firings come in the order of those rows. Each group must have that row.
+		splits := slices.ContainsFunc(keys, func(key *algebra.Expr) bool {
+			return key.Op != algebra.OpColumn || !slices.Contains(s.partition, key.Index)
+		})
+		if (s.filtered || splits) && s.window.ReportsAll() || slices.ContainsFunc(s.order, func(c orderColumn) bool { return !c.free }) {
 			return nil
 		}
 		op.Calls = slices.Clone(op.Calls)

@@ -30,8 +30,8 @@ type layout struct {
 type instance struct {
 	node int
 	load
-	weight float64 // its rate over that of the estimate
-	to     []int   // the other nodes that it sends to
+	weight float64       // its rate over that of the estimate
+	sends  []placed.Flow // one to each other node
 }
 
 // lay works out a placement, and fails if it passes a limit or lacks a route.
@@ -134,7 +134,7 @@ func (l *layout) connect(c *piece) error {
 				return l.noRoute(from, sender.node, c, to)
 			}
 			l.flows = append(l.flows, placed.Flow{
-				From: placed.Instance{Step: from.index, Node: sender.node}, To: placed.Instance{Step: c.index, Node: to}, Input: input,
+				From: placed.Instance{Step: from.index, Node: sender.node}, To: placed.Instance{Step: c.index, Node: to}, Input: input, Root: to,
 			})
 		}
 	}
@@ -212,7 +212,7 @@ func (l *layout) merge(c *piece, node int, here *confluence, work load) error {
 	}
 	at := placed.Instance{Step: c.index, Node: node}
 	for _, sender := range here.senders {
-		l.flows = append(l.flows, placed.Flow{From: sender, To: at})
+		l.flows = append(l.flows, placed.Flow{From: sender, To: at, Root: l.sites[c.index]})
 	}
 	l.add(c, instance{node: node, load: work, weight: 1})
 	here.senders, here.rows = []placed.Instance{at}, work.out.Rate
@@ -230,8 +230,8 @@ func (l *layout) predict() {
 		from := l.pieces[f.From.Step]
 		in, seconds := &l.instances[from.index][l.find(f.From)], 0.0
 		if f.From.Node != f.To.Node {
-			t, sent := l.trafficOf(from, in), slices.Contains(in.to, f.To.Node)
-			for link := range l.router.To(f.To.Node).Route(f.From.Node) {
+			t, sent := l.trafficOf(from, in), slices.ContainsFunc(in.sends, func(other placed.Flow) bool { return other.To.Node == f.To.Node })
+			for link := range f.Route(l.router) {
 				framing := l.Network.Framing(link)
 				_, size := traffic{messages: 1, messageBytes: t.messageBytes}.packets(framing)
 				if seconds += link.Latency.Seconds() + 8*size/link.Bandwidth/link.Delivery; !sent {
@@ -244,7 +244,7 @@ func (l *layout) predict() {
 				}
 			}
 			if !sent {
-				in.to = append(in.to, f.To.Node)
+				in.sends = append(in.sends, f)
 			}
 		}
 		if seconds += onward[f.To]; f.From.Step == f.To.Step {

@@ -3,6 +3,7 @@ package spread
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,7 +17,7 @@ func (v *variant) refusal(c *piece, node int, l load) error {
 		return fmt.Errorf("the node %s is down, and %s is pinned to it", n.Name, v.name(c))
 	}
 	if lacking := c.lacks(n.Type); lacking != "" {
-		return fmt.Errorf("the node %s cannot run %s: its type %s lacks %s\nhint: system.node_types lists what each type runs", n.Name, v.name(c), n.Type.Name, lacking)
+		return fmt.Errorf("the node %s is a %s, which lacks %s for %s\nhint: system.node_types lists what each type runs", n.Name, n.Type.Name, lacking, strings.TrimPrefix(v.name(c), "the operator "))
 	}
 	return v.overload(node, l, func() string { return v.name(c) })
 }

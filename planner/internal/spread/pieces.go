@@ -48,13 +48,14 @@ const (
 // A variant is a plan, with some of the rewrites applied, cut into pieces.
 type variant struct {
 	*placer
-	pieces []*piece // each after its inputs
+	estimator *estimate.Estimator
+	pieces    []*piece // each after its inputs
 	// previous has each piece's site, where the plan is being placed again.
 	previous []int
 }
 
 func (p *placer) cut(plan *algebra.Node) (*variant, error) {
-	v, made := &variant{placer: p}, map[*algebra.Node]*piece{}
+	v, made := &variant{placer: p, estimator: estimate.New(p.Facts)}, map[*algebra.Node]*piece{}
 	var pieceOf func(root *algebra.Node) *piece
 	var take func(c *piece, n *algebra.Node)
 	take = func(c *piece, n *algebra.Node) {

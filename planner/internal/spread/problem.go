@@ -2,7 +2,7 @@ package spread
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -227,7 +227,7 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 	}
 	if !slices.ContainsFunc(op.Cost, func(cost float64) bool { return !math.IsInf(cost, 1) }) {
 		if c.pin == anywhere {
-			return op, errors.New("no node can run " + v.name(c) + ": " + refusal.Error())
+			return op, fmt.Errorf("there is no node for %s; for one, %w", v.name(c), refusal)
 		}
 		return op, refusal
 	}

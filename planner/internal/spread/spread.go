@@ -14,7 +14,6 @@ import (
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/place"
 	"github.com/moteql/moteql/internal/placed"
-	"github.com/moteql/moteql/planner/internal/estimate"
 )
 
 // Request is all that placement depends on besides the plan.
@@ -44,13 +43,12 @@ type Rules struct {
 type placer struct {
 	Request
 	Rules
-	router    *network.Router
-	down      []bool // nil unless the plan is being placed again
-	estimator *estimate.Estimator
-	hints     map[*algebra.Node]algebra.Hint
-	logs      map[*algebra.Source]*algebra.Node
-	sources   map[*algebra.Node]*source
-	fleets    map[string]*fleet
+	router  *network.Router
+	down    []bool // nil unless the plan is being placed again
+	hints   map[*algebra.Node]algebra.Hint
+	logs    map[*algebra.Source]*algebra.Node
+	sources map[*algebra.Node]*source
+	fleets  map[string]*fleet
 	// standsFor leads from a node that a rewrite made to the one of the optimised plan whose rows it gives or prepares.
 	standsFor map[*algebra.Node]*algebra.Node
 	// partials has the rewrites' nodes that give partial states, and gathers those that bring them together.
@@ -72,7 +70,7 @@ type Placement struct {
 // Place spreads a bound plan over the network.
 func Place(ctx context.Context, plan *algebra.Node, request Request, rules Rules) (*Placement, error) {
 	p := &placer{
-		Request: request, Rules: rules, router: network.NewRouter(request.Network, nil), estimator: estimate.New(request.Facts),
+		Request: request, Rules: rules, router: network.NewRouter(request.Network, nil),
 		logs: map[*algebra.Source]*algebra.Node{}, sources: map[*algebra.Node]*source{}, fleets: map[string]*fleet{},
 		standsFor: map[*algebra.Node]*algebra.Node{}, partials: map[*algebra.Node]bool{}, gathers: map[*algebra.Node]gathering{},
 	}
@@ -97,7 +95,7 @@ func (m *Placement) Replace(ctx context.Context, old *placed.Plan, down []bool) 
 			previous[i] = step.Nodes[0]
 		}
 	}
-	v := &variant{placer: &p, pieces: m.layout.pieces, previous: previous}
+	v := &variant{placer: &p, estimator: m.layout.estimator, pieces: m.layout.pieces, previous: previous}
 	l, err := v.solve(ctx, p.Budget)
 	if err != nil {
 		return nil, err
