@@ -1,6 +1,11 @@
 package place
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
 
 // fewChoices is how many are sooner tried in turn than by districts.
 const fewChoices = 64
@@ -57,7 +62,8 @@ func (g *graph) cheapestByDistricts(e *edge, v *vertex, costs, sums []float64) (
 	}
 	// The wider direction gives the bounds, and the other, if there is one, only adds to them.
 	wide, narrow, inward := max(e.forth, e.back), min(e.forth, e.back), (e.forth >= e.back) == (v == e.a)
-	for j, node := range e.other(v).nodes {
+	steps = acrossCores(len(sums), func(j int) (steps int64) {
+		node := e.other(v).nodes[j]
 		view, best := a.view(node, inward), costs[first]+g.cost(e, v, first, j)
 		if i := choiceAt[node]; i >= 0 {
 			best = min(best, costs[i]+g.cost(e, v, i, j))
@@ -79,8 +85,32 @@ func (g *graph) cheapestByDistricts(e *edge, v *vertex, costs, sums []float64) (
 			}
 		}
 		sums[j] += best
-	}
+		return steps
+	})
 	return steps + int64(len(ranked)+len(sums)*(1+len(floors)/sumsPerStep))
+}
+
+// acrossCores calls f for each number below n, and adds up the steps, which are the same on any number of cores.
+func acrossCores(n int, f func(int) (steps int64)) int64 {
+	const worthACore = 200
+	var (
+		total atomic.Int64
+		group sync.WaitGroup
+	)
+	parts := max(1, min(runtime.GOMAXPROCS(0), n/worthACore))
+	run := func(part int) {
+		steps := int64(0)
+		for i := part * n / parts; i < (part+1)*n/parts; i++ {
+			steps += f(i)
+		}
+		total.Add(steps)
+	}
+	for part := 1; part < parts; part++ {
+		group.Go(func() { run(part) })
+	}
+	run(0)
+	group.Wait()
+	return total.Load()
 }
 
 // leastSum returns the least a[i] + b[i].

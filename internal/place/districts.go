@@ -78,6 +78,7 @@ func (a *atlas) halve(nodes []int) {
 	a.halve(nodes[half:])
 }
 
+// view may be called for different nodes at once.
 func (a *atlas) view(node int, inward bool) *view {
 	v := &a.views[0][node]
 	if inward {

@@ -271,7 +271,7 @@ func TestCutOfTwoNodes(t *testing.T) {
 func TestCheapestAmongManyNodes(t *testing.T) {
 	for seed := range uint64(40) {
 		dice := rand.New(rand.NewPCG(seed, 4))
-		g, err := newGraph(randomProblem(dice, 2, 2*fewChoices, dice.IntN(3), false), nil)
+		g, err := newGraph(randomProblem(dice, 2, 2*fewChoices+int(seed%3)*200, dice.IntN(3), false), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
