@@ -14,7 +14,7 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/diagram", "internal/literal", "internal/network", "internal/place", "internal/placed", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/diagram", "internal/literal", "internal/network", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.

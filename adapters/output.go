@@ -11,9 +11,10 @@ import (
 
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
-	"github.com/moteql/moteql/adapters/internal/parquet"
+	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/parquet"
 )
 
 // Writer writes a result in some format.
@@ -41,7 +42,11 @@ var (
 			return jsonl.NewWriter(w, schema, zone), nil
 		}},
 		"parquet": {open: func(w io.Writer, schema batch.Schema, _ *time.Location, _ algebra.Options) (Writer, error) {
-			return parquet.NewWriter(w, schema)
+			schema = slices.Clone(schema)
+			for i, name := range scan.UniqueNames(schema.Names()) {
+				schema[i].Name = name
+			}
+			return parquet.NewWriter(w, schema, -1)
 		}},
 	}
 )

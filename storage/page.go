@@ -14,6 +14,7 @@ type element interface {
 	byte | int32 | int64 | float64
 }
 
+// appendPage writes a batch's buffers as they are in memory, which is little-endian wherever MoteQL runs.
 func appendPage(page []byte, b *batch.Batch) []byte {
 	page = appendCount(page, len(b.Cols))
 	for _, v := range b.Cols {
@@ -39,6 +40,17 @@ func appendCount(page []byte, n int) []byte { return binary.AppendUvarint(page, 
 
 func appendBuffer[T element](page []byte, buffer []T) []byte {
 	return append(appendCount(page, len(buffer)), arrow.GetBytes(buffer)...)
+}
+
+// pageBatch returns the rows of a page that has passed its checksum.
+func pageBatch(page []byte) (*batch.Batch, error) {
+	rest := page
+	types := make([]batch.Type, takeCount(&rest))
+	for i := range types {
+		types[i] = batch.Type(rest[i])
+	}
+	b := batch.New(types)
+	return b, readPage(page, b)
 }
 
 // readPage reverses appendPage, for a page that has passed its checksum.

@@ -1,5 +1,3 @@
-// Package storage keeps rows on disk. A Spill holds the batches that a query
-// has no memory for, until that query ends.
 package storage
 
 import (
@@ -7,17 +5,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"syscall"
 
 	"github.com/moteql/moteql/internal/batch"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Spill is a temporary file of batches. It is not safe for concurrent use.
-//
-// A page is a batch's buffers as they are in memory, since only the process
-// that wrote them reads them.
+// Spill is a temporary file of batches. It holds those that a query has no memory
+// for, until that query ends. It is not safe for concurrent use.
 type Spill struct {
 	dir     string
 	file    *os.File
@@ -77,7 +72,7 @@ func (s *Spill) create() error {
 }
 
 func (s *Spill) explain(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if isFull(err) {
 		return fmt.Errorf("the disk is full after %d MiB of rows were spilled to %s: %w\nhint: free some space there, or raise memory_limit",
 			s.end>>20, s.dir, errors.Unwrap(err))
 	}

@@ -97,3 +97,8 @@ func (b *Batch) Size() int {
 	}
 	return size
 }
+
+// FitsWith reports whether the rows of two batches would make one of no more than the usual size.
+func (b *Batch) FitsWith(other *Batch) bool {
+	return b.N+other.N <= DefaultRows && b.Size()+other.Size() <= 4<<20
+}

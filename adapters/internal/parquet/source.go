@@ -1,3 +1,4 @@
+// Package parquet reads Parquet files as a source, under the rules for cells.
 package parquet
 
 import (
@@ -8,32 +9,19 @@ import (
 	"os"
 	"sync/atomic"
 
-	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
-
 	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/parquet"
 )
 
 // table is an open file. It closes when the last of its users lets go.
 type table struct {
-	path   string
-	size   int64
-	reader *file.Reader
-	leaves []*leaf
-	users  atomic.Int32
-}
-
-// guarded turns the panics with which arrow-go meets some damaged files into errors.
-func guarded(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the file is damaged: %v", cause)
-		}
-	}()
-	return f()
+	path string
+	size int64
+	*parquet.File
+	users atomic.Int32
 }
 
 func openTable(f input.File) (*table, error) {
@@ -44,21 +32,13 @@ func openTable(f input.File) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Pages are read one at a time, so that a huge row group takes no more memory than a small one.
-	properties := pq.NewReaderProperties(buffers{})
-	properties.BufferedStreamEnabled, properties.PageStreamingEnabled = true, true
 	t := &table{path: f.Path}
 	t.users.Store(1)
-	if err := guarded(func() (err error) {
-		if t.reader, err = file.NewParquetReader(raw, file.WithReadProps(properties)); err == nil {
-			t.leaves, t.size = leavesOf(t.reader), t.reader.MetaData().GetSourceFileSize()
-		}
-		return err
-	}); err != nil {
+	if t.File, err = parquet.Open(raw, true); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot read %s as Parquet: %w", f.Path, err), raw.Close())
 	}
-	if len(t.leaves) == 0 || len(t.leaves) > scan.MaxColumns {
-		return nil, errors.Join(fmt.Errorf("%s has %d columns, and must have 1 to %d", f.Path, len(t.leaves), scan.MaxColumns), t.release())
+	if t.size = t.MetaData().GetSourceFileSize(); len(t.Leaves) == 0 || len(t.Leaves) > scan.MaxColumns {
+		return nil, errors.Join(fmt.Errorf("%s has %d columns, and must have 1 to %d", f.Path, len(t.Leaves), scan.MaxColumns), t.release())
 	}
 	return t, nil
 }
@@ -67,13 +47,13 @@ func (t *table) release() error {
 	if t.users.Add(-1) > 0 {
 		return nil
 	}
-	return t.reader.Close()
+	return t.Close()
 }
 
 func (t *table) names() []string {
-	names := make([]string, len(t.leaves))
-	for i, l := range t.leaves {
-		names[i] = l.name
+	names := make([]string, len(t.Leaves))
+	for i, l := range t.Leaves {
+		names[i] = l.Name
 	}
 	return names
 }
@@ -88,9 +68,9 @@ func Infer(s *algebra.Source, files *input.Files) ([]algebra.SourceColumn, error
 	if err != nil {
 		return nil, err
 	}
-	columns := make([]algebra.SourceColumn, len(t.leaves))
+	columns := make([]algebra.SourceColumn, len(t.Leaves))
 	for i, name := range scan.UniqueNames(t.names()) {
-		columns[i] = algebra.SourceColumn{Name: name, Type: t.leaves[i].typ}
+		columns[i] = algebra.SourceColumn{Name: name, Type: t.Leaves[i].Type}
 	}
 	return columns, errors.Join(rules.FindTime(columns), t.release())
 }
@@ -103,7 +83,7 @@ type source struct {
 
 	table *table
 	// wanted is the leaf of each decoded column, or nil where it can be neither read nor checked.
-	wanted   []*leaf
+	wanted   []*parquet.Leaf
 	group    int
 	firstRow int64 // of group, from 0
 }
@@ -132,12 +112,12 @@ func (s *source) open() (err error) {
 	if err != nil {
 		return err
 	}
-	s.wanted, s.group, s.firstRow = make([]*leaf, len(s.plan.Columns)), 0, 0
+	s.wanted, s.group, s.firstRow = make([]*parquet.Leaf, len(s.plan.Columns)), 0, 0
 	for i, column := range s.plan.Columns {
-		if l := s.table.leaves[fields[column]]; l.unreadable == "" {
+		if l := s.table.Leaves[fields[column]]; l.Unreadable == "" {
 			s.wanted[i] = l
 		} else if i < s.plan.Shown {
-			return fmt.Errorf("%s: column %s %s, which MoteQL cannot read\nhint: select only the other columns", s.table.path, l.name, l.unreadable)
+			return fmt.Errorf("%s: column %s %s, which MoteQL cannot read\nhint: select only the other columns", s.table.path, l.Name, l.Unreadable)
 		}
 	}
 	return nil
@@ -153,7 +133,7 @@ type worker struct {
 }
 
 func (w *worker) Claim(context.Context) error {
-	for w.table == nil || w.group == w.table.reader.NumRowGroups() {
+	for w.table == nil || w.group == w.table.NumRowGroups() {
 		if err := w.Close(); err != nil {
 			return err
 		}
@@ -164,7 +144,7 @@ func (w *worker) Claim(context.Context) error {
 			return err
 		}
 	}
-	if err := guarded(w.openGroup); err != nil {
+	if err := w.openGroup(); err != nil {
 		return fmt.Errorf("cannot read %s: %w", w.table.path, err)
 	}
 	w.of = w.table
@@ -175,7 +155,7 @@ func (w *worker) Claim(context.Context) error {
 
 func (w *worker) openGroup() (err error) {
 	const batchBytes = 4 << 20
-	group, groups := w.table.reader.RowGroup(w.group), int64(w.table.reader.NumRowGroups())
+	group, groups := w.table.RowGroup(w.group), int64(w.table.NumRowGroups())
 	w.from, w.to = w.firstRow, w.firstRow+group.NumRows()
 	w.size = w.table.size*int64(w.group+1)/groups - w.table.size*int64(w.group)/groups
 	rowBytes := max(1, group.ByteSize()/max(1, group.NumRows()))
@@ -186,10 +166,10 @@ func (w *worker) openGroup() (err error) {
 			continue
 		}
 		c := &w.columns[i]
-		if c.chunk, err = group.Column(l.index); err != nil {
+		if c.Column, err = w.table.Column(w.group, l); err != nil {
 			return err
 		}
-		c.leaf, c.parser, c.pages = l, w.parsers[i], l.open(c.chunk)
+		c.parser = w.parsers[i]
 	}
 	return nil
 }
@@ -197,8 +177,8 @@ func (w *worker) openGroup() (err error) {
 func (w *worker) Decode(out *scan.Queue) error {
 	err := w.decodeGroup(out)
 	for _, c := range w.columns {
-		if c.chunk != nil {
-			err = errors.Join(err, c.chunk.Close())
+		if c.Column != nil {
+			err = errors.Join(err, c.Close())
 		}
 	}
 	return errors.Join(err, w.of.release())
@@ -215,11 +195,11 @@ func (w *worker) decodeGroup(out *scan.Queue) error {
 		b.AddLines(int(n))
 		for i := range w.columns {
 			c := &w.columns[i]
-			if c.leaf == nil {
+			if c.Column == nil {
 				continue
 			}
-			if err := guarded(func() error { return c.read(b.Batch.Cols[i], int(n), &b.Notes[i]) }); err != nil {
-				return fmt.Errorf("cannot read column %s of %s from row %d on: %w", c.name, w.of.path, w.from+1, err)
+			if err := c.read(b.Batch.Cols[i], int(n), &b.Notes[i]); err != nil {
+				return fmt.Errorf("cannot read column %s of %s from row %d on: %w", c.Name, w.of.path, w.from+1, err)
 			}
 		}
 		out.Send(b)

@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/batch"
 )
 
@@ -38,12 +37,13 @@ type Writer struct {
 	arrays     []pq.ByteArray
 }
 
-// NewWriter starts a file. Repeated column names are numbered.
-func NewWriter(w io.Writer, columns batch.Schema) (*Writer, error) {
+// NewWriter starts a file, whose columns have different names. The one of the index
+// sorted, unless that is negative, has rising integers, and is written as their differences.
+func NewWriter(w io.Writer, columns batch.Schema, sorted int) (*Writer, error) {
 	var fields schema.FieldList
 	var durations []string
 	options := []pq.WriterProperty{pq.WithCompression(compress.Codecs.Snappy)}
-	for i, name := range scan.UniqueNames(columns.Names()) {
+	for i, name := range columns.Names() {
 		field, err := fieldOf(name, columns[i].Type)
 		if err != nil {
 			return nil, err
@@ -53,6 +53,9 @@ func NewWriter(w io.Writer, columns batch.Schema) (*Writer, error) {
 			durations = append(durations, strconv.Itoa(i))
 		case batch.Timestamp:
 			options = append(options, pq.WithDictionaryFor(name, false))
+		}
+		if i == sorted {
+			options = append(options, pq.WithEncodingFor(name, pq.Encodings.DeltaBinaryPacked))
 		}
 	}
 	root, err := schema.NewGroupNode("schema", pq.Repetitions.Required, fields, -1)
@@ -121,6 +124,9 @@ func (p *Writer) Write(b *batch.Batch) (err error) {
 	p.rows += b.N
 	return nil
 }
+
+// EndGroup makes the next rows begin a row group.
+func (p *Writer) EndGroup() { p.group = nil }
 
 func (p *Writer) writeFlat(chunk file.ColumnChunkWriter, v *batch.Vector) (err error) {
 	p.defs = batch.Sized(p.defs, v.Len())

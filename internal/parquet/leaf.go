@@ -26,47 +26,47 @@ import (
 // nanoseconds. Parquet has no type for them.
 const durationsKey = "moteql.durations"
 
-// leaf is a column as a file has it. The fields of a struct are leaves named a.b.
-type leaf struct {
-	name  string
+// Leaf is a column as a file has it. The fields of a struct are leaves named a.b.
+type Leaf struct {
+	Name  string
 	index int
-	// element is the type of the values, and typ that of a row, which may be a list of them.
-	element, typ batch.Type
-	unreadable   string // why, if it is
-	open         func(file.ColumnChunkReader) pages
+	// element is the type of the values, and Type that of a row, which may be a list of them.
+	element, Type batch.Type
+	Unreadable    string // why, if it is
+	open          func(file.ColumnChunkReader) pages
 
-	unit     int64 // nanoseconds in one of the integers, if they are times
-	local    bool  // the times are wall-clock readings
-	unsigned bool  // the integers may exceed an INT
+	Unit     int64 // nanoseconds in one of the integers, if they are times
+	Local    bool  // the times are wall-clock readings
+	Unsigned bool  // the integers may exceed an INT
 	// present and listed are the definition levels of a value and of a list's element.
 	present, listed int16
 }
 
-func leavesOf(r *file.Reader) []*leaf {
+func leavesOf(r *file.Reader) []*Leaf {
 	var durations []string
 	if value := r.MetaData().KeyValueMetadata().FindValue(durationsKey); value != nil {
 		durations = strings.Fields(*value)
 	}
-	var leaves []*leaf
+	var leaves []*Leaf
 	for i, c := range r.MetaData().Schema.Columns() {
-		l := &leaf{name: c.Path(), index: i, present: c.MaxDefinitionLevel()}
+		l := &Leaf{Name: c.Path(), index: i, present: c.MaxDefinitionLevel()}
 		l.describe(c)
 		if l.element == batch.Int && slices.Contains(durations, strconv.Itoa(i)) {
 			l.element = batch.Duration
 		}
-		if l.typ = l.element; c.MaxRepetitionLevel() > 0 {
+		if l.Type = l.element; c.MaxRepetitionLevel() > 0 {
 			l.describeList(c)
 		}
-		if l.unreadable != "" {
-			l.typ = batch.JSON
+		if l.Unreadable != "" {
+			l.Type = batch.JSON
 		}
 		leaves = append(leaves, l)
 	}
 	return leaves
 }
 
-func (l *leaf) describeList(c *schema.Column) {
-	l.typ, l.listed = batch.Array, l.present
+func (l *Leaf) describeList(c *schema.Column) {
+	l.Type, l.listed = batch.Array, l.present
 	n, depth := c.SchemaNode(), 0
 	for ; n.RepetitionType() != pq.Repetitions.Repeated; n, depth = n.Parent(), depth+1 {
 		if n.RepetitionType() == pq.Repetitions.Optional {
@@ -74,21 +74,21 @@ func (l *leaf) describeList(c *schema.Column) {
 		}
 	}
 	if group, ok := n.(*schema.GroupNode); c.MaxRepetitionLevel() > 1 || depth > 1 || ok && group.NumFields() > 1 {
-		l.unreadable = "is part of a map, or of a list of lists or structs"
+		l.Unreadable = "is part of a map, or of a list of lists or structs"
 		return
 	}
 	if _, ok := n.Parent().LogicalType().(schema.ListLogicalType); ok {
-		l.name = n.Parent().Path()
+		l.Name = n.Parent().Path()
 	}
 	if !l.element.Numeric() {
-		l.unreadable = "is a list of " + l.element.String()
+		l.Unreadable = "is a list of " + l.element.String()
 	}
 }
 
 var unitNanos = [...]int64{schema.TimeUnitMillis: 1e6, schema.TimeUnitMicros: 1e3, schema.TimeUnitNanos: 1, schema.TimeUnitUnknown: 1}
 
 // describe settles the type of the values, and how to read them.
-func (l *leaf) describe(c *schema.Column) {
+func (l *Leaf) describe(c *schema.Column) {
 	l.describePhysical(c.PhysicalType())
 	switch logical := c.LogicalType().(type) {
 	case schema.StringLogicalType, schema.EnumLogicalType:
@@ -96,13 +96,13 @@ func (l *leaf) describe(c *schema.Column) {
 	case schema.JSONLogicalType:
 		l.element = batch.JSON
 	case schema.DateLogicalType:
-		l.element, l.unit, l.local = batch.Timestamp, int64(24*time.Hour), true
+		l.element, l.Unit, l.Local = batch.Timestamp, int64(24*time.Hour), true
 	case schema.TimestampLogicalType:
-		l.element, l.unit, l.local = batch.Timestamp, unitNanos[logical.TimeUnit()], !logical.IsAdjustedToUTC()
+		l.element, l.Unit, l.Local = batch.Timestamp, unitNanos[logical.TimeUnit()], !logical.IsAdjustedToUTC()
 	case schema.TimeLogicalType:
-		l.element, l.unit = batch.Duration, unitNanos[logical.TimeUnit()]
+		l.element, l.Unit = batch.Duration, unitNanos[logical.TimeUnit()]
 	case schema.IntLogicalType:
-		if l.unsigned = !logical.IsSigned(); l.unsigned && c.PhysicalType() == pq.Types.Int32 {
+		if l.Unsigned = !logical.IsSigned(); l.Unsigned && c.PhysicalType() == pq.Types.Int32 {
 			l.open = eachInt(func(x int32) int64 { return int64(uint32(x)) })
 		}
 	case schema.DecimalLogicalType:
@@ -117,11 +117,11 @@ func (l *leaf) describe(c *schema.Column) {
 			return nil
 		})
 	case schema.IntervalLogicalType:
-		l.element, l.unit, l.open = batch.Duration, 1e6, eachInt(intervalMillis)
+		l.element, l.Unit, l.open = batch.Duration, 1e6, eachInt(intervalMillis)
 	}
 }
 
-func (l *leaf) describePhysical(t pq.Type) {
+func (l *Leaf) describePhysical(t pq.Type) {
 	switch t {
 	case pq.Types.Boolean:
 		l.element, l.open = batch.Bool, eachInt(func(x bool) int64 { return batch.BoolOf(x).Int })
@@ -130,7 +130,7 @@ func (l *leaf) describePhysical(t pq.Type) {
 	case pq.Types.Int64:
 		l.element, l.open = batch.Int, direct(func(v *batch.Vector) *[]int64 { return &v.Ints })
 	case pq.Types.Int96:
-		l.element, l.unit, l.open = batch.Timestamp, 1, eachInt(int96Nanos)
+		l.element, l.Unit, l.open = batch.Timestamp, 1, eachInt(int96Nanos)
 	case pq.Types.Float:
 		l.element, l.open = batch.Double, eachFloat(func(x float32) float64 { return float64(x) })
 	case pq.Types.Double:
@@ -140,12 +140,12 @@ func (l *leaf) describePhysical(t pq.Type) {
 	case pq.Types.FixedLenByteArray:
 		l.element, l.open = batch.Blob, converted(appendArrays[pq.FixedLenByteArray])
 	default:
-		l.unreadable = fmt.Sprintf("has the type %s", t)
+		l.Unreadable = fmt.Sprintf("has the type %s", t)
 	}
 }
 
 // describeDecimal reads decimals as DOUBLE, but whole ones that fit as INT.
-func (l *leaf) describeDecimal(t pq.Type, d schema.DecimalLogicalType) {
+func (l *Leaf) describeDecimal(t pq.Type, d schema.DecimalLogicalType) {
 	if d.Scale() == 0 && l.element == batch.Int {
 		return
 	}

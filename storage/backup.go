@@ -1,0 +1,133 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Backup copies the store as it is now to an empty disk, while others go on writing. What it copies of segments is checked.
+func (s *Store) Backup(ctx context.Context, to Disk) error {
+	if s.disk == nil {
+		return errors.New("a database in memory has no files to back up\nhint: open it with --db, or save rows with COPY")
+	} else if err := s.lockUpkeep(ctx); err != nil {
+		return err
+	}
+	defer s.unlockUpkeep()
+	m, err := s.reshape(nil)
+	if err != nil {
+		return err
+	}
+	for _, t := range m.Tables {
+		for _, r := range t.Runs {
+			from := openSegment(s.disk, r)
+			if err := writeFile(to, segmentName(r.Number), func(w io.Writer) error {
+				return from.eachBlock(func(block []byte) error {
+					_, err := w.Write(block)
+					return errors.Join(err, ctx.Err())
+				})
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	// The log and the segments that it names are for the queries that have yet to read them.
+	s.mu.Lock()
+	var names []string
+	for _, first := range s.logFiles {
+		if first <= m.Position {
+			names = append(names, logName(first))
+		}
+	}
+	s.mu.Unlock()
+	for _, r := range m.Retired {
+		names = append(names, segmentName(r.Number))
+	}
+	for _, name := range names {
+		if err := readFile(s.disk, name, func(file *io.SectionReader) error {
+			return writeFile(to, name, func(w io.Writer) error {
+				_, err := io.Copy(w, file)
+				return errors.Join(err, ctx.Err())
+			})
+		}); err != nil && !errors.Is(err, fs.ErrNotExist) { // one that has just been swept is not needed
+			return err
+		}
+	}
+	if err = writeFile(to, logName(m.Position+1), func(io.Writer) error { return nil }); err == nil {
+		_, err = m.write(to)
+	}
+	return err
+}
+
+func (s *segment) eachBlock(use func([]byte) error) error {
+	buffer := make([]byte, 16*blockBytes)
+	for at := int64(0); at < s.run.Size; at += int64(len(buffer)) {
+		part := buffer[:min(int64(len(buffer)), s.run.Size-at)]
+		if _, err := s.ReadAt(part, at); err != nil {
+			return s.blame(err)
+		} else if err := use(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finding is what Check found of one table, or with the ID 0 of the store.
+type Finding struct {
+	Table int64
+	Extent
+	Faults []error
+}
+
+// Check reads every byte that a store needs, and changes none. torn says that the log ends in an unfinished write, which is no fault.
+func Check(ctx context.Context, disk Disk) (findings []Finding, torn bool, err error) {
+	s := newStore(disk, Options{})
+	names, err := disk.List()
+	if err == nil {
+		_, torn, err = s.load(names)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.Tables)) {
+		t, f := s.Tables[id], Finding{Table: id, Extent: s.Extent(id)}
+		for _, r := range t.Runs {
+			if err := s.checkRun(ctx, t.Layout, r); err != nil {
+				f.Faults = append(f.Faults, err)
+			}
+		}
+		findings = append(findings, f)
+	}
+	tail := s.TailFrom(s.floor())
+	for record := (&Record{}); record != nil && err == nil; {
+		for _, c := range record.Changes {
+			for i := 0; i < len(c.Added) && s.Tables[c.Table] != nil && err == nil; i++ {
+				if !slices.ContainsFunc(s.Tables[c.Table].Runs, func(r *run) bool { return r.Number == c.Added[i].Number }) {
+					err = s.checkRun(ctx, s.Tables[c.Table].Layout, c.Added[i])
+				}
+			}
+		}
+		if err == nil {
+			record, err = tail.Next()
+		}
+	}
+	if err != nil {
+		findings = append(findings, Finding{Faults: []error{err}})
+	}
+	return findings, torn, ctx.Err()
+}
+
+func (s *Store) checkRun(ctx context.Context, l Layout, r *run) error {
+	if r.Size == 0 {
+		return nil
+	} else if err := openSegment(s.disk, r).eachBlock(func([]byte) error { return ctx.Err() }); err != nil {
+		return err
+	}
+	l.Retention = 0
+	return s.newReader(emptyTable(l), []*run{r}, everyRun, Request{Layout: l, Columns: l.All()}).Each(func(*batch.Batch) error { return ctx.Err() })
+}

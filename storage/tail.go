@@ -1,0 +1,148 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Tail follows the log, which is kept for it until it is closed. It is for one goroutine at a time.
+type Tail struct {
+	store *Store
+	// held is the position of the last record that it gave, whose segments may still be being read.
+	held, next int64
+	file       *logReader
+	read       []*Record
+}
+
+// Tail starts after a snapshot's position, and returns that too.
+func (s *Store) Tail() (*Tail, *Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tail(s.Position + 1), s.snapshot()
+}
+
+// TailFrom starts at a position that a hold has kept.
+func (s *Store) TailFrom(position int64) *Tail {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tail(position)
+}
+
+func (s *Store) tail(position int64) *Tail {
+	t := &Tail{store: s, held: position, next: position}
+	s.tails[t] = true
+	return t
+}
+
+// Close lets go of the log.
+func (t *Tail) Close() {
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
+	delete(t.store.tails, t)
+}
+
+// Position returns that of the last record given.
+func (t *Tail) Position() int64 { return t.next - 1 }
+
+// floor returns the first position that anyone may still read.
+func (s *Store) floor() int64 {
+	floor := s.Position + 1
+	for _, position := range s.Holds {
+		floor = min(floor, position)
+	}
+	for t := range s.tails {
+		floor = min(floor, t.held)
+	}
+	return floor
+}
+
+// remember keeps a record in memory for the tails. On a disk those that lag far read the log instead.
+func (s *Store) remember(r *Record) {
+	s.recent, s.cached = append(s.recent, r), s.cached+r.size()
+	floor := s.Position
+	if s.disk == nil {
+		floor = s.floor()
+	}
+	for t := range s.tails {
+		floor = min(floor, t.next)
+	}
+	for len(s.recent) > 0 && (s.recent[0].Position < floor || s.disk != nil && s.cached > s.options.FlushBytes) {
+		s.cached -= s.recent[0].size()
+		s.recent[0], s.recent = nil, s.recent[1:]
+	}
+}
+
+// Next returns the next record, or nil if there is none yet.
+func (t *Tail) Next() (*Record, error) {
+	s := t.store
+	s.mu.Lock()
+	t.held = t.next
+	if t.next > s.Position {
+		s.mu.Unlock()
+		return nil, nil
+	} else if len(s.recent) > 0 && t.next >= s.recent[0].Position {
+		defer s.mu.Unlock()
+		t.next, t.file, t.read = t.next+1, nil, nil
+		return s.recent[t.held-s.recent[0].Position], nil
+	}
+	first, ok := fileOf(s.logFiles, t.next)
+	last := s.Position
+	s.mu.Unlock()
+	if !ok {
+		return nil, fmt.Errorf("the log has lost its record %d\nhint: moteql check lists all that is damaged", t.next)
+	} else if t.file == nil || t.file.first != first {
+		t.file, t.read = &logReader{disk: s.disk, first: first, next: first}, nil
+	}
+	for len(t.read) == 0 {
+		records, err := t.file.readOn(1 << 20)
+		if len(records) == 0 && (err == nil || errors.Is(err, errTorn)) {
+			err = &Damage{s.disk.Path(logName(first)), fmt.Sprintf("it ends before the record %d", t.next)}
+		}
+		if err != nil {
+			return nil, err
+		} else if t.file.next > last+1 {
+			t.file = nil // it has met a write that may yet be taken back
+		}
+		t.read = slices.DeleteFunc(records, func(r *Record) bool { return r.Position < t.next || r.Position > last })
+	}
+	r := t.read[0]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.read, t.next = t.read[1:], t.next+1
+	return r, nil
+}
+
+// Await is Next, but waits for a record.
+func (t *Tail) Await(ctx context.Context) (*Record, error) {
+	for {
+		t.store.mu.Lock()
+		changed := t.store.changed
+		t.store.mu.Unlock()
+		if r, err := t.Next(); r != nil || err != nil {
+			return r, errors.Join(err, ctx.Err())
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// NewRows gives use the rows that a change of the last record added, with a layout's columns.
+// Those that were logged come as they were given, and those that went straight to segments in time order.
+func (t *Tail) NewRows(c *Change, layout Layout, use func(*batch.Batch) error) error {
+	if layout.Retention = 0; len(c.Added) > 0 {
+		return t.store.newReader(emptyTable(layout), c.Added, everyRun, Request{Layout: layout, Columns: layout.All()}).Each(use)
+	}
+	for _, b := range c.rows {
+		if err := use(layout.project(b, layout.All())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
