@@ -1,12 +1,15 @@
 package moteql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"log/slog"
+
+	"github.com/moteql/moteql/internal/engine"
 )
 
 func init() { sql.Register("moteql", sqlDriver{}) }
@@ -28,7 +31,7 @@ func (sqlDriver) Open(dir string) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{connector{db: db, owner: true}}, nil
+	return &conn{connector: connector{db: db, owner: true}}, nil
 }
 
 // Connector lets database/sql reach this DB, with its rows, functions and
@@ -43,7 +46,7 @@ type connector struct {
 }
 
 func (c connector) Connect(context.Context) (driver.Conn, error) {
-	return &conn{connector{db: c.db}}, nil
+	return &conn{connector: connector{db: c.db}}, nil
 }
 
 func (connector) Driver() driver.Driver { return sqlDriver{} }
@@ -55,17 +58,64 @@ func (c connector) Close() error {
 	return c.db.Close()
 }
 
-type conn struct{ connector }
+type conn struct {
+	connector
+	transaction *Session // nil outside one
+}
+
+func (c *conn) session() *Session { return cmp.Or(c.transaction, c.db.session) }
 
 func (c *conn) Ping(ctx context.Context) error {
 	return c.db.use(ctx, func(context.Context) error { return nil })
 }
 
-func (c *conn) Begin() (driver.Tx, error) {
-	return nil, errors.New("MoteQL has no transactions: each statement takes effect on its own")
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+// BeginTx batches writes. Each statement sees those of the transaction, and what others have committed by then.
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelReadCommitted {
+		return nil, fmt.Errorf("transactions are Read Committed, and cannot be %s", level)
+	} else if options.ReadOnly {
+		return nil, errors.New("a transaction cannot be made read-only; each query sees a snapshot without one")
+	}
+	err := c.db.use(ctx, func(context.Context) error {
+		c.transaction = &Session{c.db, c.db.session.inner.Begin()}
+		return nil
+	})
+	return transaction{c, logWarnings(ctx)}, err
 }
 
-func (c *conn) BeginTx(context.Context, driver.TxOptions) (driver.Tx, error) { return c.Begin() }
+type transaction struct {
+	*conn
+	ctx context.Context
+}
+
+func (t transaction) Commit() error {
+	return t.end(func(ctx context.Context, s *engine.Session) error {
+		warnings, err := s.Commit(ctx)
+		for _, warning := range warnings {
+			warningHandler(t.ctx)(warning)
+		}
+		return err
+	})
+}
+
+func (t transaction) Rollback() error {
+	return t.end(func(_ context.Context, s *engine.Session) error {
+		s.Rollback()
+		return nil
+	})
+}
+
+func (t transaction) end(work func(context.Context, *engine.Session) error) error {
+	s := t.transaction.inner
+	t.conn.transaction = nil
+	err := t.db.use(context.WithoutCancel(t.ctx), func(ctx context.Context) error { return work(ctx, s) })
+	if errors.Is(err, ErrClosed) {
+		s.Rollback()
+	}
+	return err
+}
 
 // CheckNamedValue leaves values as they are: the default would turn a duration into an integer.
 func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
@@ -80,12 +130,12 @@ func (c *conn) Prepare(text string) (driver.Stmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &prepared{c.db.session, statements}, nil
+	return &prepared{c, statements}, nil
 }
 
 // prepared is planned anew at each run, so it follows changes to streams and settings.
 type prepared struct {
-	session    *Session
+	conn       *conn
 	statements script
 }
 
@@ -94,7 +144,7 @@ func (p *prepared) NumInput() int { return p.statements.parameters() }
 func (p *prepared) Close() error { return nil }
 
 func (p *prepared) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	result, err := p.session.exec(logWarnings(ctx), p.statements, unnamed(args))
+	result, err := p.conn.session().exec(logWarnings(ctx), p.statements, unnamed(args))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +152,7 @@ func (p *prepared) ExecContext(ctx context.Context, args []driver.NamedValue) (d
 }
 
 func (p *prepared) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	rows, err := p.session.query(logWarnings(ctx), p.statements, unnamed(args))
+	rows, err := p.conn.session().query(logWarnings(ctx), p.statements, unnamed(args))
 	if err != nil {
 		return nil, err
 	}

@@ -188,8 +188,6 @@ func TestConnectorLeavesItsDBOpen(t *testing.T) {
 	db := sql.OpenDB(native.Connector())
 	_, err := db.Exec("CREATE TABLE t (a INT); INSERT INTO t VALUES (5)")
 	check(t, errors.Join(err, db.Ping()))
-	_, err = db.Begin()
-	wantError(t, err, "no transactions")
 	check(t, db.Close())
 	wantRows(t, native, "5", "SELECT a FROM t")
 }

@@ -31,6 +31,7 @@ var mayImport = map[string][]string{
 	"internal/diagram":  {"internal/draw"},
 	"internal/draw":     {},
 	"internal/client":   {},
+	"internal/faulty":   {"storage"},
 	"internal/simulate": {"planner", "exec", "internal/algebra"},
 	"internal/network":  {"internal/algebra"},
 	"internal/placed":   {"internal/algebra"},

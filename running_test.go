@@ -180,18 +180,16 @@ func TestAnotherQueryMakesNoRowLate(t *testing.T) {
 	wantGiven(t, later, "1")
 }
 
-func TestTablesAreReadAtTheStart(t *testing.T) {
+func TestTablesAreSeenAsTheyAre(t *testing.T) {
 	db := withStream(t, "")
 	exec(t, db, "CREATE TABLE names (k INT, name TEXT); INSERT INTO names VALUES (1, 'a')")
 	first := start(t, db, "a", "SELECT name FROM s JOIN names USING (k)")
-	result, err := db.Exec(t.Context(), "INSERT INTO names VALUES (1, 'b')")
-	if check(t, err); !strings.Contains(strings.Join(result.Warnings, ""), "a sees names as it was") {
-		t.Errorf("got the warnings %q", result.Warnings)
-	}
+	add(t, db, 0)
+	exec(t, db, "INSERT INTO names VALUES (1, 'b')")
 	second := start(t, db, "b", "SELECT name FROM s JOIN names USING (k)")
 	add(t, db, 1)
 	exec(t, db, "kill a; kill b")
-	wantGiven(t, first, "a")
+	wantGiven(t, first, "a; a; b")
 	wantGiven(t, second, "a; b")
 }
 

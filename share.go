@@ -25,7 +25,7 @@ var engines struct {
 
 func acquireEngine(dir string) (*sharedEngine, error) {
 	if dir == "" {
-		e, err := engine.Open("")
+		e, err := engine.Open("", engine.Options{})
 		return &sharedEngine{Engine: e}, err
 	}
 	engines.Lock()
@@ -38,7 +38,7 @@ func acquireEngine(dir string) (*sharedEngine, error) {
 			}
 		}
 	}
-	e, err := engine.Open(dir)
+	e, err := engine.Open(dir, engine.Options{})
 	if err != nil {
 		return nil, err
 	}

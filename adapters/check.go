@@ -120,6 +120,8 @@ func checkCombinations(s *algebra.Source) error {
 	}
 	hasTimes := slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.Type == batch.Timestamp })
 	switch {
+	case o.Has("retention") && o.Has("path"):
+		return &algebra.OptionError{Name: "retention", InName: true, Message: "retention is for stored rows, and deletes no file", Hint: "store the rows with INSERT … SELECT in a stream that has no path"}
 	case o.Has("node") && o.Has("node_column"):
 		return &algebra.OptionError{Name: "node", InName: true, Message: "rows start at one node or at those of node_column, not both"}
 	case o.Has("skip_after_header") && hasNoHeader(o):

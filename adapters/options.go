@@ -55,6 +55,7 @@ func SourceOptions() []Option {
 		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: durationFrom(0)},
 		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: notEmpty},
 		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: oneOf("fail", "skip", "null"), formats: readable},
+		{Name: "retention", Doc: "How long a stream without a path keeps its rows, behind the newest: a duration, or 'forever'.", Check: isRetention},
 		{Name: "unique", Doc: "The columns whose values, when repeated, make a row a repeat to drop.", List: true, Check: notEmpty},
 		{Name: "unique_within", Doc: "How long unique remembers a row.", Check: durationFrom(1)},
 	}
@@ -152,4 +153,11 @@ func durationFrom(least int64) func(string) error {
 		}
 		return must(d >= least, [...]string{"zero or more", "more than zero"}[least])
 	}
+}
+
+func isRetention(value string) error {
+	if !strings.EqualFold(value, "forever") && durationFrom(1)(value) != nil {
+		return errors.New("must be a duration, such as '30d', or 'forever'")
+	}
+	return nil
 }

@@ -37,6 +37,8 @@ type Stream struct {
 	Query    string     `json:",omitempty"` // of a view
 	// Language is "aql" or "pipeline" where Query is a whole statement in one of those.
 	Language string `json:",omitempty"`
+	// Standing is the statement of the running query that a view stands for. No catalog has such a view.
+	Standing string `json:"-"`
 }
 
 // Catalog is safe for concurrent use.

@@ -31,6 +31,20 @@ const (
 	AnalyzeStream    // keep statistics of Stream, whose rows Plan gives
 	VisualizeNetwork // draw the network, as lines of text or into the file Name
 
+	// These put the rows of Plan, which reads GivenRows, in their place, if they pass Check. Its last column tells those that matched.
+	Update
+	Delete
+
+	Alter       // replace the definition of Stream with this one
+	Subscribe   // give the rows of Plan so far, and then as they come
+	SetVariable // give the variable Name the value of Plan
+	Upkeep      // back up into the directory Name, or without one make a checkpoint
+	CreateQuery // keep Sink running as the query Name, whose statement is Text
+	DropQuery   // these act on the query Name
+	StartQuery
+	StopQuery
+	RefreshQuery // between the two times of Plan
+
 	// These take the query Name, or an unnamed one, as Marked. Their rows go to any Sink, or else are the result.
 	ExplainPlacement
 	ExplainDelay
@@ -52,6 +66,13 @@ type Command struct {
 	// Check scans Stream. It fails on a row that no query could read.
 	Check *algebra.Node
 
+	// Chosen selects the rows that an Update or Delete matches.
+	Chosen *algebra.Node
+
+	Text          string
+	Priority      int
+	FromBeginning bool
+
 	Streams []*Stream
 	// Marked is Plan with marks for its operators' hints. Visualize has it too.
 	Marked   *algebra.Node
@@ -60,3 +81,6 @@ type Command struct {
 	// Sink, unless nil, is a Copy or an Insert. Its Plan stands for this command's, with the sink's columns.
 	Sink *Command
 }
+
+// GivenRows names the source of rows that the engine hands to a plan. No stream's name has a dot.
+const GivenRows = "the rows."

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -119,5 +120,10 @@ func writeFormat(dir string) error {
 		return err
 	}
 	_, err = fmt.Fprintf(f, formatText, formatVersion)
-	return errors.Join(err, f.Sync(), f.Close())
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+		return err
+	} else if f, err = os.Open(dir); err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }

@@ -31,6 +31,7 @@ type Query struct {
 	graph    *Graph
 	consumer Consumer
 	vertices []*vertex // each after its inputs; none once it has ended
+	lookups  []lookup
 	limit    int64
 	bytes    int
 	late     int64
@@ -76,16 +77,16 @@ func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, err
 		}
 	}
 	if i := slices.IndexFunc(g.vertices, func(other *vertex) bool { return other.standsFor(v) }); i >= 0 {
-		q.use(g.vertices[i])
-		return g.vertices[i], nil
-	}
-	if err := v.makeOperator(); err != nil {
+		v = g.vertices[i]
+	} else if err := v.makeOperator(); err != nil {
 		return nil, err
+	} else {
+		v.connect()
+		v.count, g.vertices = g.startCount(n), append(g.vertices, v)
 	}
-	v.connect()
-	v.count = g.startCount(n)
-	g.vertices = append(g.vertices, v)
-	q.use(v)
+	if q.use(v); len(n.Inputs) == 2 && n.RowByRow() {
+		q.lookups = append(q.lookups, lookup{v, n.Inputs[1]})
+	}
 	return v, nil
 }
 
@@ -95,13 +96,13 @@ func (q *Query) use(v *vertex) {
 	}
 }
 
-// Feed gives the queries new rows of a stream, which had so many before them. If
+// Feed gives the queries new rows of a stream. If
 // queries differ on which rows are late, it returns those of the one that lost most.
-func (g *Graph) Feed(stream string, rows *batch.Batch, before int64) Late {
+func (g *Graph) Feed(stream string, rows *batch.Batch) Late {
 	g.late = Late{}
 	for _, v := range g.vertices {
 		if op, ok := v.op.(*scan.Scan); ok && len(v.users) > 0 && v.node.Op.(*algebra.Scan).Source.Name == stream {
-			v.call(func() error { return op.Take(rows, before) })
+			v.call(func() error { return op.Take(rows) })
 		}
 	}
 	return g.late

@@ -93,14 +93,17 @@ func (v *vertex) disconnect() {
 // preload gives the operator the whole of each finite input.
 func (v *vertex) preload(p *Prepared) {
 	for i, from := range slices.Backward(v.inputs) {
-		if from != nil {
-			continue
+		if from == nil {
+			v.load(i, p.finite[v.node.Inputs[i]])
 		}
-		for _, b := range p.finite[v.node.Inputs[i]].batches {
-			v.call(func() error { return v.op.Push(i, b) })
-		}
-		v.call(func() error { return v.op.Advance(i, batch.EndOfTime) })
 	}
+}
+
+func (v *vertex) load(input int, rows finiteRows) {
+	for _, b := range rows.batches {
+		v.call(func() error { return v.op.Push(input, b) })
+	}
+	v.call(func() error { return v.op.Advance(input, batch.EndOfTime) })
 }
 
 // call sets the operator to work, unless nothing more is wanted of it.

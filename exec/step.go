@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/moteql/moteql/exec/internal/flow"
+	"github.com/moteql/moteql/exec/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
@@ -11,7 +12,8 @@ import (
 // Sink takes a Step's output: batches without a selection, which are good until Push returns, and rising watermarks.
 type Sink = flow.Sink
 
-// Step runs a tree whose leaves are Receive and Values nodes, on the rows that are pushed to it.
+// Step runs a tree on the rows that are pushed to it. Its leaves are Receive
+// and Values nodes, or a Scan, which takes all its source's columns as the input 0.
 type Step struct {
 	query  Query
 	leaves []*leaf
@@ -59,6 +61,8 @@ func (s *Step) build(n *algebra.Node, batchRows int) (_ *vertex, err error) {
 	if receive, ok := n.Op.(*algebra.Receive); ok {
 		s.leaves = append(s.leaves, &leaf{vertex: v, input: receive.Input})
 		return v, nil
+	} else if _, ok := n.Op.(*algebra.Scan); ok {
+		s.leaves = append(s.leaves, &leaf{vertex: v})
 	}
 	// A step's sorts have no disk to spill to.
 	v.op, err = newOperator(n, &Env{BatchRows: batchRows}, func() int { return math.MaxInt / 2 }, v)
@@ -93,7 +97,9 @@ func (v *vertex) wanted() bool {
 
 // give needs no look at errors, which end the query.
 func (l *leaf) give(e arrival) {
-	if e.rows != nil {
+	if op, scans := l.op.(*scan.Scan); scans && e.rows != nil {
+		l.call(func() error { return op.Take(e.rows) })
+	} else if e.rows != nil {
 		_ = l.Push(e.rows)
 	}
 	_ = l.Advance(e.mark)
@@ -111,7 +117,7 @@ func (s *Step) release() error {
 		}
 		for _, v := range s.query.vertices {
 			pump, ok := v.op.(flow.Pump)
-			if ok && v.mark != batch.EndOfTime && (len(v.inputs) == 0 || v.inputs[0].mark == batch.EndOfTime) && v.wanted() {
+			if _, scans := v.op.(*scan.Scan); ok && !scans && v.mark != batch.EndOfTime && (len(v.inputs) == 0 || v.inputs[0].mark == batch.EndOfTime) && v.wanted() {
 				v.call(pump.Pump)
 				moved = true
 			}

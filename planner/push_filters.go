@@ -94,7 +94,7 @@ func readsOnly(c *algebra.Expr, keys []*algebra.Expr) bool {
 	if slices.ContainsFunc(keys, c.Equal) {
 		return true
 	}
-	return c.Op != algebra.OpColumn && c.Op != algebra.OpEventTime &&
+	return c.Op != algebra.OpColumn && c.Op != algebra.OpEventTime && c.Op != algebra.OpVariable &&
 		!slices.ContainsFunc(c.Args, func(arg *algebra.Expr) bool { return !readsOnly(arg, keys) })
 }
 

@@ -42,10 +42,21 @@ func Bind(st Statement, args []batch.Value, zone string, source SchemaSource) (B
 // matched by name. With lenient, those that the stream lacks are left out.
 func BindAppend(stream string, rows *algebra.Source, lenient bool, zone string, source SchemaSource) (*catalog.Command, error) {
 	command, err := bind.Append(stream, rows, lenient, zone, source)
+	return command, unplaced(err)
+}
+
+// BindStanding binds the INSERT in the statement of a running query: on the rows to come, or without live on those so far.
+func BindStanding(definition, zone string, live bool, source SchemaSource) (*catalog.Command, error) {
+	command, err := bind.Standing(definition, zone, live, source)
+	return command, unplaced(err)
+}
+
+// unplaced is for a mistake in no text that the user has just written.
+func unplaced(err error) error {
 	if mistake, ok := errors.AsType[*syntax.Error](err); ok && mistake.Hint != "" {
-		err = fmt.Errorf("%s\nhint: %s", mistake.Message, mistake.Hint)
+		return fmt.Errorf("%s\nhint: %s", mistake.Message, mistake.Hint)
 	}
-	return command, err
+	return err
 }
 
 // Definition returns a statement that creates s, with any inferred columns declared.

@@ -11,11 +11,9 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 )
 
-// Backup copies the store as it is now to an empty disk, while others go on writing. What it copies of segments is checked.
+// Backup copies a store on a disk, as it is now, to an empty one, while others go on writing. What it copies of segments is checked.
 func (s *Store) Backup(ctx context.Context, to Disk) error {
-	if s.disk == nil {
-		return errors.New("a database in memory has no files to back up\nhint: open it with --db, or save rows with COPY")
-	} else if err := s.lockUpkeep(ctx); err != nil {
+	if err := s.lockUpkeep(ctx); err != nil {
 		return err
 	}
 	defer s.unlockUpkeep()

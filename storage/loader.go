@@ -78,6 +78,5 @@ func (l *loader) all() []*run {
 	if l.rows == 0 {
 		return l.runs
 	}
-	return append(slices.Clip(l.runs), &run{loose: l.chunks})
+	return append(slices.Clip(l.runs), &run{loose: slices.Clone(l.chunks)})
 }
-

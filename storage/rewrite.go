@@ -12,25 +12,36 @@ import (
 // Edit is given some rows of a table with all its columns, and passes keep what is to stand in their place. It reports whether that differs.
 type Edit func(rows *Reader, keep func(*batch.Batch) error) (changed bool, err error)
 
+// Exclude waits until nothing else is replacing runs, and keeps it so until the transaction ends.
+func (t *Txn) Exclude(ctx context.Context) (err error) {
+	if t.excludes {
+		return nil
+	}
+	err = t.store.lockUpkeep(ctx)
+	t.excludes = err == nil
+	return err
+}
+
 // Rewrite edits a table, a run at a time. Runs with no row within the bounds are left alone.
 // Rows that others add meanwhile come after it. An edit must leave keys as they are.
 func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []Bound, edit Edit) error {
+	if err := t.Exclude(ctx); err != nil {
+		return err
+	}
 	if t.base == nil {
-		if err := t.store.lockUpkeep(ctx); err != nil {
+		var err error
+		if t.base, err = t.store.reshape(nil); err != nil {
 			return err
 		}
-		settled, err := t.store.reshape(nil)
-		if err != nil {
-			t.store.unlockUpkeep()
-			return err
-		}
-		t.base = settled
 	}
 	p, request := t.pending(table, layout), Request{Table: table, Layout: layout, Columns: layout.All(), Threads: 2}
 	if err := errors.Join(p.added.finish(), p.revised.finish()); err != nil {
 		return err
 	}
 	stored := cmp.Or(t.base.Tables[table], emptyTable(layout))
+	if len(stored.Schema) > len(layout.Schema) {
+		return errors.New("a column was added meanwhile; run the statement again")
+	}
 	// The table is a list of places: its own runs, then the transaction's.
 	var places [][]*run
 	for _, r := range stored.Runs {

@@ -86,18 +86,21 @@ func newStore(disk Disk, options Options) *Store {
 	}
 }
 
+// Unflushed reports whether the log on a disk has records that the manifest lacks.
+func (s *Store) Unflushed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.disk != nil && s.Position > s.flushed
+}
+
 // Close moves the logged rows to segments, if it can. No transaction may still be open.
 func (s *Store) Close() error {
 	s.stop()
 	s.stopped.Wait()
-	var err error
-	if s.disk != nil && s.Position > s.flushed {
-		// The log has them if there is no room.
-		if err = s.Tidy(context.Background(), false); isFull(err) {
-			err = nil
-		}
+	if s.Unflushed() {
+		_ = s.Tidy(context.Background(), false) // the log has all that it would have moved
 	}
-	return errors.Join(err, s.closeLog())
+	return s.closeLog()
 }
 
 func (s *Store) closeLog() error {
@@ -189,6 +192,13 @@ func (s *Store) apply(r *Record) {
 			delete(s.Holds, name)
 		}
 	}
+}
+
+// Latest returns the position of the newest record.
+func (s *Store) Latest() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Position
 }
 
 // Note returns one of the notes, or nil.

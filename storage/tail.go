@@ -45,6 +45,13 @@ func (t *Tail) Close() {
 	delete(t.store.tails, t)
 }
 
+// Release says that the rows of the last record have been read, as the next call of Next would.
+func (t *Tail) Release() {
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
+	t.held = t.next
+}
+
 // Position returns that of the last record given.
 func (t *Tail) Position() int64 { return t.next - 1 }
 

@@ -12,9 +12,10 @@ type Txn struct {
 	store  *Store
 	record Record
 	tables []*pending
-	// base is the store as it was at the first Rewrite. From then on the transaction holds its upkeep.
-	base *manifest
-	made []*run // all that it has written
+	// base is the store as it was at the first Rewrite.
+	base     *manifest
+	excludes bool   // it holds the upkeep
+	made     []*run // all that it has written
 }
 
 type pending struct {
@@ -48,14 +49,6 @@ func (t *Txn) Drop(table int64) {
 	t.record.Changes = append(t.record.Changes, &Change{Table: table, Drop: true})
 }
 
-// Tables lists those that the transaction adds to or rewrites.
-func (t *Txn) Tables() (ids []int64) {
-	for _, p := range t.tables {
-		ids = append(ids, p.Table)
-	}
-	return ids
-}
-
 func (t *Txn) pending(table int64, layout Layout) *pending {
 	i := slices.IndexFunc(t.tables, func(p *pending) bool { return p.Table == table })
 	if i < 0 {
@@ -83,7 +76,7 @@ func (t *Txn) Revise(table int64, layout Layout, rows *batch.Batch) error {
 	return t.pending(table, layout).revised.add(rows)
 }
 
-// Snapshot returns the store as it is now, with the transaction's changes. It must be closed before the next of those.
+// Snapshot returns the store as it is now, with the transaction's changes. It must be closed before the transaction ends.
 func (t *Txn) Snapshot() (*Snapshot, error) {
 	v := t.store.Snapshot()
 	for _, p := range t.tables {
@@ -167,8 +160,8 @@ func (t *Txn) Abort() {
 		_, _ = p.added.wait(), p.revised.wait() // what they wrote is discarded
 	}
 	t.store.discard(t.made)
-	if t.made = nil; t.base != nil {
-		t.base = nil
+	if t.made = nil; t.excludes {
+		t.excludes = false
 		t.store.unlockUpkeep()
 	}
 }

@@ -22,7 +22,7 @@ func (s *Store) lockUpkeep(ctx context.Context) error {
 
 func (s *Store) unlockUpkeep() { <-s.upkeep }
 
-// keepUp tidies in the background. After a failure the log still has all, and Tidy or Close tells of a lasting one.
+// keepUp tidies in the background. After a failure the log still has all, and Tidy tells of a lasting one.
 func (s *Store) keepUp(ctx context.Context) {
 	for {
 		select {

@@ -17,6 +17,7 @@ Usage:
   moteql [flags]               the shell on a terminal; else runs standard input
   moteql [flags] run FILE...   runs the files in order, in one session
   moteql [flags] -c TEXT       runs the text
+  moteql check DIR             reads all of a database, and lists what is damaged
   moteql place FILE.json       solves a bare placement problem
 
 Flags:
@@ -33,6 +34,7 @@ In the shell, \help explains statements, functions and options.
 type job struct {
 	db, format   string
 	texts, files []string
+	check        string // a database
 	place        placeJob
 	done         bool // it asked for help, and has had it
 }
@@ -56,8 +58,8 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	for _, name := range []string{"db", "format"} {
 		if f := flags.Lookup(name); f.Changed && f.Value.String() == "" {
 			return j, fmt.Errorf("--%s needs a value", name)
-		} else if f.Changed && flags.Arg(0) == "place" {
-			return j, fmt.Errorf("--%s does not go with place", name)
+		} else if f.Changed && (flags.Arg(0) == "place" || flags.Arg(0) == "check") {
+			return j, fmt.Errorf("--%s does not go with %s", name, flags.Arg(0))
 		}
 	}
 	for _, name := range []string{"method", "hops", "budget"} {
@@ -75,6 +77,11 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	case word == "place":
 		err = j.place.take(flags.Args()[1:])
 		return j, err
+	case word == "check" && (flags.NArg() != 2 || flags.Arg(1) == ""):
+		return j, errors.New("check needs one directory")
+	case word == "check":
+		j.check = flags.Arg(1)
+		return j, nil
 	case word != "run":
 		return j, fmt.Errorf("unknown command %q; %s", word, commandHint(word))
 	case flags.NArg() == 1:
@@ -91,7 +98,7 @@ func commandHint(word string) string {
 	case strings.Contains(word, "."):
 		return "a script goes after run"
 	}
-	return suggest.Hint(word, []string{"run", "place", "help"})
+	return suggest.Hint(word, []string{"run", "check", "place", "help"})
 }
 
 func withHint(err error, flags *pflag.FlagSet) error {

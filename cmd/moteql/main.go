@@ -17,6 +17,7 @@ import (
 	"github.com/moteql/moteql"
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/draw/glyph"
+	"github.com/moteql/moteql/internal/engine"
 	"github.com/moteql/moteql/repl"
 )
 
@@ -56,6 +57,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	if job.place.path != "" {
 		err = job.place.run(context.Background(), stdin, stdout)
+	} else if job.check != "" {
+		err = checkDatabase(job.check, stdout)
 	} else {
 		err = job.run(console, stdin)
 	}
@@ -110,6 +113,21 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 		}
 	}
 	return console.Finish(ctx, session)
+}
+
+func checkDatabase(dir string, stdout io.Writer) error {
+	ctx, stop := untilSignal(false)
+	defer stop()
+	lines, err := engine.Check(ctx, dir)
+	if err == nil {
+		lines = append(lines, "ok")
+	}
+	for _, line := range lines {
+		if _, fault := fmt.Fprintln(stdout, glyph.Escape(line)); fault != nil {
+			return errors.Join(err, fault)
+		}
+	}
+	return err
 }
 
 // checkScript does not open what is not a plain file: that would use up a named pipe.

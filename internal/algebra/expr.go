@@ -18,6 +18,7 @@ const (
 	OpColumn    Op = iota // input column Index
 	OpConst               // Value
 	OpEventTime           // the row's event time
+	OpVariable            // the value that Variable has when the row is processed; Name is its name
 	OpCall                // scalar function or operator Name; Args have the types of one of its signatures
 	OpCast                // Args[0] as Type; Name is "try" where failure gives NULL
 	OpAnd                 // two or more Args
@@ -37,8 +38,12 @@ type Expr struct {
 	// Zone names the time zone, for the calls and casts that depend on one.
 	Zone string
 	// User is set on calls of a function that was registered from Go.
-	User *Function
+	User     *Function
+	Variable *Variable
 }
+
+// Variable is a value that may change between the batches of a running query. Its type does not.
+type Variable struct{ Value batch.Value }
 
 // Column refers to an input column.
 func Column(index int, t batch.Type) *Expr { return &Expr{Op: OpColumn, Type: t, Index: index} }
@@ -110,6 +115,11 @@ func (e *Expr) Any(test func(*Expr) bool) bool {
 // Reads reports whether e reads a column in [from, to).
 func (e *Expr) Reads(from, to int) bool {
 	return e.Any(func(x *Expr) bool { return x.Op == OpColumn && x.Index >= from && x.Index < to })
+}
+
+// Varies reports whether e reads a row or a variable, and so is no constant.
+func (e *Expr) Varies() bool {
+	return e.Any(func(x *Expr) bool { return x.Op == OpColumn || x.Op == OpEventTime || x.Op == OpVariable })
 }
 
 // ReadsTime reports whether e reads the event time.

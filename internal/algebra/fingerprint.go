@@ -45,7 +45,7 @@ func (known Fingerprints) Of(n *Node) Fingerprint {
 func writeCanonical(w io.Writer, v reflect.Value) {
 	write := func(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) } // a hash cannot fail
 	switch x := v.Interface().(type) {
-	case *Function, *Kernel:
+	case *Function, *Kernel, *Variable:
 		write("%p;", x)
 	case Named:
 		writeCanonical(w, reflect.ValueOf(x.Expr))

@@ -63,6 +63,8 @@ func (p exprPrinter) print(e *Expr) (text string, binds int) {
 			return text, bindsSign
 		}
 		return text, bindsAtom
+	case OpVariable:
+		return "@" + e.Name, bindsAtom
 	case OpEventTime:
 		return "EVENT_TIME", bindsAtom
 	case OpCast:

@@ -40,6 +40,9 @@ type Source struct {
 	Options Options
 	// Zone is the time zone that the source was defined under.
 	Zone string
+	// ID names the table of stored rows, and is 0 where there is none. Key lists the columns of its primary key.
+	ID  int64    `json:",omitempty"`
+	Key []string `json:",omitempty"`
 }
 
 // Schema returns the columns' names and types.

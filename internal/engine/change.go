@@ -3,54 +3,111 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
 )
 
+// The catalog and the store commit apart. A note marks a table whose definition is
+// being added or removed, and the catalog then decides whether its rows stay.
+const undecidedNotes = "undecided/"
+
+// redefine commits a transaction, and changes the catalog so that it may gain or lose some tables.
+func (e *Engine) redefine(txn *storage.Txn, change func() error, ids ...int64) error {
+	for _, id := range ids {
+		if id != 0 {
+			txn.Note(undecidedNotes+strconv.FormatInt(id, 10), []byte{1})
+		}
+	}
+	if err := e.store.Commit(txn); err != nil {
+		return err
+	}
+	err := change()
+	_ = e.decideTables() // or else the next change or Open does
+	return err
+}
+
+func (e *Engine) decideTables() error {
+	txn := e.store.Begin()
+	for _, name := range e.store.NoteNames(undecidedNotes) {
+		id, _ := strconv.ParseInt(name, 10, 64)
+		txn.Note(undecidedNotes+name, nil)
+		if !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID == id }) {
+			txn.Drop(id)
+			for _, source := range e.store.NoteNames(lateNotes(id)) {
+				txn.Note(lateNotes(id)+source, nil)
+			}
+		}
+	}
+	return e.store.Commit(txn)
+}
+
+func giveTable(s *catalog.Stream) {
+	if s != nil && s.Kind != "view" && !s.Options.Has("path") {
+		s.ID = 1 + rand.Int64N(1<<53)
+	}
+}
+
 func (r *run) create(c sql.Bound) (rows int64, err error) {
-	e, held := r.engine, &heldRows{}
+	e, txn := r.engine, r.engine.store.Begin()
+	defer txn.Abort()
+	giveTable(c.Stream)
+	giveTable(c.LateInto)
+	var filled int64
 	if c.Plan != nil {
-		chunks, n, err := r.collect(c.Plan)
-		if err != nil {
+		s := storedOf(&algebra.Scan{Source: &c.Stream.Source, Time: -1})
+		if filled, err = s.id, r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
+			rows += int64(b.N)
+			return txn.Add(s.id, s.layout, b)
+		}); err != nil {
 			return 0, err
 		}
-		held.add(chunks)
-		rows = n
 	}
 	defer e.lockDefinitions()()
 	old, exists := e.catalog.Stream(c.Stream.Name)
 	switch {
-	case exists && c.IfNotExists:
+	case !exists:
+		old = &catalog.Stream{}
+	case c.IfNotExists:
 		return 0, nil
-	case exists && len(e.rows[old].snapshot()) > 0:
+	case e.store.Extent(old.ID).Rows > 0:
 		return 0, c.Locate(fmt.Errorf("the %s %s exists and holds rows\nhint: to lose them, first run DROP %s", old.Kind, old.Name, strings.ToUpper(old.Kind)))
-	case exists && !c.Replace:
+	case !c.Replace:
 		return 0, c.Locate(fmt.Errorf("the %s %s exists already\nhint: use CREATE OR REPLACE, or IF NOT EXISTS", old.Kind, old.Name))
 	}
 	if err := e.queries.checkUnused(c.Stream.Name); err != nil {
 		return 0, c.Locate(err)
 	}
-	if c.LateInto != nil {
-		if _, taken := e.catalog.Stream(c.LateInto.Name); !taken {
-			err = e.catalog.Put(c.LateInto)
+	if err := e.redefine(txn, func() error {
+		if c.LateInto != nil {
+			if _, taken := e.catalog.Stream(c.LateInto.Name); !taken {
+				if err := e.catalog.Put(c.LateInto); err != nil {
+					return err
+				}
+			}
 		}
-	}
-	if err == nil {
-		err = e.catalog.Put(c.Stream)
-	}
-	if err != nil {
+		return e.catalog.Put(c.Stream)
+	}, filled, old.ID); err != nil {
 		return 0, c.Locate(err)
 	}
-	delete(e.rows, old)
-	e.rows[c.Stream] = held
 	e.queries.forget(c.Stream.Name)
-	r.warnNotKept(c.Stream, rows)
 	return rows, nil
+}
+
+func (e *Engine) alter(s *catalog.Stream) error {
+	defer e.lockDefinitions()()
+	old, ok := e.catalog.Stream(s.Name)
+	if !ok || old.ID != s.ID || len(old.Columns)+len(old.Computed)+1 != len(s.Columns)+len(s.Computed) {
+		return fmt.Errorf("%s was changed meanwhile; run the statement again", s.Name)
+	}
+	return e.catalog.Put(s)
 }
 
 // define puts views in place of any of their names: all of them, or none.
@@ -86,18 +143,25 @@ func (e *Engine) define(views []*catalog.Stream) error {
 
 // lockDefinitions also keeps queries from starting, so that none comes to read what is being replaced.
 func (e *Engine) lockDefinitions() (unlock func()) {
+	e.defining.Lock()
 	e.queries.mu.Lock()
 	e.mu.Lock()
 	return func() {
 		e.mu.Unlock()
+		(&delivery{run: e.background()}).complete()
 		e.queries.mu.Unlock()
+		e.defining.Unlock()
 	}
 }
 
-func (r *run) warnNotKept(s *catalog.Stream, rows int64) {
-	if r.engine.durable && rows > 0 {
-		r.warn("the rows of " + s.Name + " are held in memory, and only its definition is kept in the database; COPY saves them")
+// checkDefined fails if the table of one of some streams has gone since a statement was bound to them.
+func (e *Engine) checkDefined(streams []*catalog.Stream) error {
+	for _, s := range streams {
+		if current, ok := e.catalog.Stream(s.Name); s.ID != 0 && (!ok || current.ID != s.ID) {
+			return fmt.Errorf("%s was dropped or replaced while the query was starting", s.Name)
+		}
 	}
+	return nil
 }
 
 func (e *Engine) drop(s *catalog.Stream) error {
@@ -105,73 +169,10 @@ func (e *Engine) drop(s *catalog.Stream) error {
 	if err := e.queries.checkUnused(s.Name); err != nil {
 		return err
 	}
-	current, _ := e.catalog.Stream(s.Name)
-	if err := e.catalog.Delete(s.Name); err != nil {
-		return err
-	}
-	delete(e.rows, current)
-	e.queries.forget(s.Name)
-	return nil
-}
-
-// collect returns copies of a plan's rows, without their event times.
-func (r *run) collect(plan *algebra.Node) (chunks []*batch.Batch, rows int64, err error) {
-	err = r.execute(r.optimize(plan), func(b *batch.Batch) error {
-		chunks, rows = append(chunks, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone()), rows+int64(b.N)
+	current, exists := e.catalog.Stream(s.Name)
+	if !exists {
 		return nil
-	})
-	return chunks, rows, err
-}
-
-// bindAppend binds the insertion of rows whose columns have the given names.
-func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, lenient bool) (*catalog.Command, error) {
-	source := &algebra.Source{Name: "the new rows."} // no stream's name has a dot
-	for i, name := range names {
-		source.Columns = append(source.Columns, algebra.SourceColumn{Name: name, Type: chunks[0].Cols[i].Type})
 	}
-	r.scope.rows[source.Name] = chunks
-	return sql.BindAppend(stream, source, lenient, r.settings.zone, r.scope)
-}
-
-func (r *run) insert(c *catalog.Command) (int64, error) {
-	rows, err := r.add(c)
-	if err == nil {
-		r.warnNotKept(c.Stream, rows)
-		r.warnNotSeen(c.Stream)
-	}
-	return rows, err
-}
-
-func (r *run) warnNotSeen(s *catalog.Stream) {
-	qs := &r.engine.queries
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	for _, q := range qs.live {
-		if slices.Contains(q.tables, s.Name) {
-			r.warn("the running query " + q.name + " sees " + s.Name + " as it was at exec; kill it and exec it again for the new rows")
-		}
-	}
-}
-
-// add adds all of the command's rows, or none.
-func (r *run) add(c *catalog.Command) (int64, error) {
-	chunks, rows, err := r.collect(c.Plan)
-	if err != nil {
-		return 0, err
-	}
-	times, err := r.check(c, chunks)
-	if err != nil {
-		return 0, err
-	}
-	return rows, r.change(c.Stream, func(h *heldRows) { h.addTimed(chunks, times) })
-}
-
-// check fails if a query could not read one of the rows to insert.
-func (r *run) check(c *catalog.Command, chunks []*batch.Batch) (times timeRun, err error) {
-	r.scope.rows[c.Stream.Name] = chunks
-	err = r.execute(c.Check, times.follow)
-	if bad, ok := errors.AsType[*algebra.BadRow](err); ok {
-		err = fmt.Errorf("cannot add row %d to %s: column %s %s", bad.Line, c.Stream.Name, bad.Column, bad.Cause)
-	}
-	return times, err
+	defer e.queries.forget(s.Name)
+	return e.redefine(e.store.Begin(), func() error { return e.catalog.Delete(s.Name) }, current.ID)
 }

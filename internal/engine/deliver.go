@@ -1,30 +1,31 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/storage"
 )
 
-// A delivery brings one statement's rows to the running queries, and then the
+// A delivery brings the log's new records to the running queries, and then the
 // rows that those add to streams in turn. It works under the lock of the queries.
 type delivery struct {
-	run      *run
-	starting *query    // whose failure is the statement's own
-	waiting  []arrival // in the order stored
-	late     []lateCount
+	run *run
+	// The failure of these is the statement's own.
+	starting *query
+	creating *standing
+
+	outputs []output // not yet committed
+	late    []lateCount
 }
 
-// An arrival is new rows of a stream, which had so many before them.
-type arrival struct {
-	stream string
-	rows   *batch.Batch
-	before int64
+// An output is what a running query has given. fail is told if it cannot be committed.
+type output struct {
+	txn  *storage.Txn
+	fail func(error)
 }
 
 type lateCount struct {
@@ -32,103 +33,201 @@ type lateCount struct {
 	rows         int64
 }
 
-// change adds rows to s, if that is still what its name means, and returns once the running queries have them.
-func (r *run) change(s *catalog.Stream, add func(*heldRows)) error {
+// round is how many records' outputs may share a sync.
+const round = 256
+
+// deliver returns once the running queries have all that has been committed.
+func (r *run) deliver() {
 	r.engine.queries.mu.Lock()
 	defer r.engine.queries.mu.Unlock()
-	d := &delivery{run: r}
-	defer d.complete()
-	return d.store(s, add)
+	(&delivery{run: r}).complete()
 }
 
-// change is for rows that are no statement's own. Only status tells what they did to running queries.
-func (e *Engine) change(s *catalog.Stream, add func(*heldRows)) error {
-	return e.NewSession().newRun(context.Background()).change(s, add)
-}
-
-func (d *delivery) store(s *catalog.Stream, add func(*heldRows)) error {
-	e := d.run.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if current, _ := e.catalog.Stream(s.Name); current != s {
-		return fmt.Errorf("%s was dropped or replaced while rows were being added to it", s.Name)
+// deliverSoon is deliver for a caller that may hold the lock of the queries. Whoever does, delivers before it lets go, or at its next turn.
+func (e *Engine) deliverSoon() {
+	if e.queries.mu.TryLock() {
+		defer e.queries.mu.Unlock()
+		(&delivery{run: e.background()}).complete()
 	}
-	if e.rows[s] == nil {
-		e.rows[s] = &heldRows{}
-	}
-	h := e.rows[s]
-	before := h.rows
-	h.watch = func(chunk *batch.Batch) {
-		d.waiting, before = append(d.waiting, arrival{s.Name, chunk, before}), before+int64(chunk.N)
-	}
-	add(h)
-	h.watch = nil
-	return nil
 }
 
 // complete goes on until the running queries are at rest. Rows that have been
 // stored must reach them, so it does not heed the statement's context.
 func (d *delivery) complete() {
 	qs := &d.run.engine.queries
-	for d.collect(); len(d.waiting) > 0; d.collect() {
-		next := d.waiting[0]
-		d.waiting = d.waiting[1:]
-		if late := qs.graph.Feed(next.stream, next.rows, next.before); late.Rows != nil {
-			d.divert(late)
+	// Others may go on committing, and deliver their own records.
+	for goal := d.run.engine.store.Latest(); ; goal = d.run.engine.store.Latest() {
+		for i := 0; i < round && qs.tail.Position() < goal; i++ {
+			d.dispatch()
+		}
+		for _, q := range qs.standing {
+			d.saveIfDue(q)
+		}
+		d.collect()
+		committed := len(d.outputs) > 0
+		_ = d.commit() // the queries have been told
+		if d.retire(); !committed && qs.tail.Position() >= goal {
+			break
 		}
 	}
+	qs.tail.Release()
 	for _, l := range d.late {
 		d.run.warn(fmt.Sprintf("%s of %s %s", plural(l.rows, "late row"), l.stream, l.fate))
 	}
+	d.late = nil
 }
 
-// collect stores the rows that queries have given to streams, and retires the queries that have ended.
-func (d *delivery) collect() {
+// dispatch gives the next record to every running query.
+func (d *delivery) dispatch() {
 	qs := &d.run.engine.queries
-	for _, q := range qs.live {
-		if into, ok := q.outlet.(*streamOutlet); ok && len(into.pending) > 0 {
-			err := d.insert(q.session.newRun(context.Background()), into.insert, into.pending)
-			if into.pending = nil; err != nil {
-				q.inGraph.Stop(err)
-				q.err = err
+	record, err := qs.tail.Next()
+	if err != nil {
+		d.abandonLog(err)
+		return
+	}
+	// Queries may differ on which rows are late. The one that loses most speaks for all.
+	var worst, lost []exec.Late
+	note := func(late exec.Late) { lost = append(lost, late) }
+	judge := func() {
+		if lateRows(lost) > lateRows(worst) {
+			worst = lost
+		}
+		lost = nil
+	}
+	for _, q := range qs.standing {
+		if q.runs() && q.position < record.Position {
+			d.hand(q, q.take(qs.tail, record, note))
+			judge()
+		}
+	}
+	fed := slices.DeleteFunc(slices.Clone(qs.live), func(q *query) bool { return q.ended || !q.heed(record) })
+	for _, q := range fed {
+		q.reload()
+	}
+	widest := func(id int64) (input *stored) {
+		for _, q := range fed {
+			if own := q.input(id); own != nil && (input == nil || len(own.layout.Schema) > len(input.layout.Schema)) {
+				input = own
 			}
 		}
-		if q.ended {
-			d.retire(q)
+		return input
+	}
+	if err := feed(&qs.graph, qs.tail, record, widest, note); err != nil {
+		for _, q := range fed {
+			q.inGraph.Stop(err)
 		}
 	}
-	qs.live = slices.DeleteFunc(qs.live, func(q *query) bool { return q.ended })
+	judge()
+	for _, late := range worst {
+		d.divert(late)
+	}
 }
 
-func (d *delivery) insert(r *run, c *catalog.Command, chunks []*batch.Batch) error {
-	times, err := r.check(c, chunks)
-	if err != nil {
-		return err
+func lateRows(all []exec.Late) (n int) {
+	for _, late := range all {
+		n += late.Rows.N
 	}
-	for _, warning := range r.warnings {
-		d.run.warn(warning)
-	}
-	return d.store(c.Stream, func(h *heldRows) { h.addTimed(chunks, times) })
+	return n
 }
 
-func (d *delivery) retire(q *query) {
-	var cause error
+// abandonLog fails the queries that a record cannot be read for, and goes on from the log's end.
+func (d *delivery) abandonLog(cause error) {
+	qs := &d.run.engine.queries
+	for _, q := range qs.standing {
+		if q.runs() {
+			q.halt(cause)
+		}
+	}
+	for _, q := range qs.live {
+		q.inGraph.Stop(cause)
+	}
+	qs.tail.Close()
+	qs.tail = d.run.engine.store.TailFrom(d.run.engine.store.Latest() + 1)
+}
+
+// hand takes what a standing query has given for a record, which may be nothing.
+func (d *delivery) hand(q *standing, txn *storage.Txn) {
+	fail := func(err error) {
+		if q.halt(err); q != d.creating {
+			d.run.warn(failure(q.Name, err).Error())
+		}
+	}
 	if q.err != nil {
-		cause = q.failure()
+		fail(q.err)
+	} else if txn != nil {
+		d.outputs = append(d.outputs, output{txn, func(err error) {
+			if fail(err); q.State == finished {
+				q.State = running // its last rows are not stored
+			}
+			_ = q.readProgress(d.run.engine.store) // restore tells of a fault
+		}})
 	}
-	if err := q.outlet.close(cause); q.err == nil {
-		q.err = err
+}
+
+func (d *delivery) saveIfDue(q *standing) {
+	if q.runs() && q.due(&d.run.engine.options) {
+		d.save(q)
 	}
-	switch {
-	case q.err != nil:
-		if q.state = failed; !q.killing && q != d.starting {
-			d.run.warn(q.failure().Error())
+}
+
+func (d *delivery) save(q *standing) {
+	txn := d.run.engine.store.Begin()
+	q.err = q.save(txn)
+	d.hand(q, txn)
+}
+
+// commit stores the outputs with one sync. If it cannot, their queries fail, and can start again from their checkpoints.
+func (d *delivery) commit() error {
+	txns := make([]*storage.Txn, len(d.outputs))
+	for i, o := range d.outputs {
+		txns[i] = o.txn
+	}
+	err := d.run.engine.store.Commit(txns...)
+	for i := 0; err != nil && i < len(d.outputs); i++ {
+		d.outputs[i].fail(err)
+	}
+	d.outputs = nil
+	return err
+}
+
+// collect takes the rows that the queries of exec have given to streams.
+func (d *delivery) collect() {
+	for _, q := range d.run.engine.queries.live {
+		if into, ok := q.outlet.(*streamOutlet); ok && into.txn != nil {
+			d.outputs, into.txn = append(d.outputs, output{into.txn, func(err error) {
+				q.inGraph.Stop(err)
+				q.err = err
+			}}), nil
 		}
-	case q.killing:
-		q.state = killed
-	default:
-		q.state = finished
 	}
+}
+
+// retire closes the outlets of the queries of exec that have ended.
+func (d *delivery) retire() {
+	qs := &d.run.engine.queries
+	qs.live = slices.DeleteFunc(qs.live, func(q *query) bool {
+		if !q.ended {
+			return false
+		}
+		var cause error
+		if q.err != nil {
+			cause = q.failure()
+		}
+		if err := q.outlet.close(cause); q.err == nil {
+			q.err = err
+		}
+		switch {
+		case q.err != nil:
+			if q.state = failed; !q.killing && q != d.starting {
+				d.run.warn(q.failure().Error())
+			}
+		case q.killing:
+			q.state = killed
+		default:
+			q.state = finished
+		}
+		return true
+	})
 }
 
 // divert counts late rows, and puts them where they belong.
@@ -137,8 +236,12 @@ func (d *delivery) divert(late exec.Late) {
 	fate := "kept in the stream, but left out of running queries; raise its lateness"
 	if op.LateInto != "" {
 		fate = "left out of running queries, and put into " + op.LateInto
-		if err := d.keep(late, op.LateInto); err != nil {
+		txn, r := d.run.engine.store.Begin(), d.run.detached()
+		if _, err := r.addLate(txn, op.LateInto, late.Reorder, []*batch.Batch{late.Rows}, nil); err != nil {
+			txn.Abort()
 			fate = fmt.Sprintf("left out of running queries, and not put into %s: %v", op.LateInto, err)
+		} else {
+			d.outputs = append(d.outputs, output{txn, func(err error) { d.run.warn(fmt.Sprintf("cannot put late rows into %s: %v", op.LateInto, err)) }})
 		}
 	}
 	i := slices.IndexFunc(d.late, func(l lateCount) bool { return l.stream == op.Stream && l.fate == fate })
@@ -146,17 +249,4 @@ func (d *delivery) divert(late exec.Late) {
 		i, d.late = len(d.late), append(d.late, lateCount{stream: op.Stream, fate: fate})
 	}
 	d.late[i].rows += int64(late.Rows.N)
-}
-
-func (d *delivery) keep(late exec.Late, into string) error {
-	r := d.run.session.newRun(context.Background())
-	c, err := r.bindAppend(into, late.Reorder.Schema.Names(), []*batch.Batch{late.Rows}, true)
-	if err != nil {
-		return err
-	}
-	chunks, _, err := r.collect(c.Plan)
-	if err != nil {
-		return err
-	}
-	return d.insert(r, c, chunks)
 }

@@ -1,52 +1,102 @@
 // Package engine runs statements: it binds and plans each one, connects the plan
-// to files and to the rows that it holds, and keeps the catalog.
+// to files and to stored rows, and keeps the catalog and the running queries.
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
 )
 
 // Engine is an open database. It is safe for concurrent use.
 type Engine struct {
+	dir     string // absolute, or "" in memory
+	options Options
 	catalog *catalog.Catalog
-	durable bool
+	store   *storage.Store
 	errors  errorLog
 	queries queries
+	open    sync.Map // has the transactions of sessions as its keys
 
-	// mu makes a change to a definition and to its rows one step.
+	// defining keeps definitions as they are. It is taken before the lock of the queries, and that before mu.
+	defining sync.Mutex
+	// mu keeps a table from being dropped while rows are committed to it, and guards functions.
 	mu        sync.RWMutex
-	rows      map[*catalog.Stream]*heldRows
 	functions []*algebra.Function
+	// keeping makes one step of looking at which late rows have been kept, and keeping more.
+	keeping sync.Mutex
 }
 
-// Open opens the database in dir, or with "" a new one in memory.
-func Open(dir string) (*Engine, error) {
-	c, err := catalog.Open(dir)
-	if err != nil {
+// Options are for tests. Those that are 0 have defaults.
+type Options struct {
+	storage.Options
+	// Disk stands in for the folder of stored rows.
+	Disk storage.Disk
+	// A standing query saves its state after so many rows, or so long.
+	CheckpointRows  int64
+	CheckpointEvery time.Duration
+}
+
+// Open opens the database in dir, or with "" a new one in memory, and lets its standing queries catch up.
+func Open(dir string, options Options) (_ *Engine, err error) {
+	options.CheckpointRows, options.CheckpointEvery = cmp.Or(options.CheckpointRows, 1<<20), cmp.Or(options.CheckpointEvery, 10*time.Second)
+	e := &Engine{options: options}
+	if dir != "" {
+		if e.dir, err = filepath.Abs(dir); err != nil {
+			return nil, err
+		} else if options.Disk == nil {
+			options.Disk = dataOf(e.dir)
+		}
+	}
+	if e.catalog, err = catalog.Open(dir); err != nil {
 		return nil, err
 	}
-	return &Engine{catalog: c, durable: dir != "", rows: map[*catalog.Stream]*heldRows{}}, nil
+	fresh := !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID != 0 })
+	if e.store, err = storage.Open(options.Disk, fresh, options.Options); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the database %s: %w", dir, err), e.catalog.Close())
+	}
+	_ = e.decideTables() // a full disk must not keep the database from being read
+	e.queries.tail = e.store.TailFrom(e.store.Latest() + 1)
+	if err := e.loadQueries(); err != nil {
+		return nil, errors.Join(err, e.store.Close(), e.catalog.Close())
+	}
+	return e, nil
 }
 
-// Close kills the running queries and closes the database. No statement may still be running.
+// background returns a run for work that is no statement's.
+func (e *Engine) background() *run { return e.NewSession().newRun(context.Background()) }
+
+// Close kills the queries of exec, saves the state of the standing ones, and closes the database. No statement may still be running.
 func (e *Engine) Close() error {
+	for t := range e.open.Range {
+		e.abort(t.(*transaction))
+	}
+	r := e.background()
 	e.queries.mu.Lock()
-	defer e.queries.mu.Unlock()
-	return errors.Join(e.NewSession().newRun(context.Background()).finishAll(e.queries.live), e.catalog.Close())
+	err := r.finishAll(e.queries.live)
+	e.queries.mu.Unlock()
+	if e.store.Unflushed() {
+		_ = r.checkpoint(false) // without it, the next Open reads more of the log
+	}
+	e.queries.tail.Close()
+	return errors.Join(err, e.store.Close(), e.catalog.Close())
 }
 
-// Register adds a function that is written in Go.
+// Register adds a function that is written in Go, and starts the standing queries that have been waiting for it.
 func (e *Engine) Register(f *algebra.Function) error {
+	defer e.resumeQueries()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	named := func(name string) bool { return strings.EqualFold(name, f.Name) }
@@ -64,7 +114,7 @@ func (e *Engine) Register(f *algebra.Function) error {
 
 // Columns returns the columns of a stream or table that take values.
 func (e *Engine) Columns(stream string) (batch.Schema, error) {
-	r := e.NewSession().newRun(context.Background())
+	r := e.background()
 	c, err := sql.BindAppend(stream, &algebra.Source{}, false, r.settings.zone, r.scope)
 	if err != nil {
 		return nil, err
@@ -80,7 +130,7 @@ func (e *Engine) Append(ctx context.Context, stream string, names []string, b *b
 	if err != nil {
 		return err
 	}
-	_, err = r.add(c)
+	_, err = r.insert(c)
 	for _, warning := range r.warnings {
 		warn(warning)
 	}

@@ -12,7 +12,7 @@ import (
 type followed struct {
 	*query
 	schema batch.Schema // nil if the rows go to a sink
-	run    *run
+	by     *run
 	shown  bool
 }
 
@@ -35,13 +35,16 @@ func (r *Result) Follow() {
 	s := r.run.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.followed = append(s.followed, &followed{query: r.live, schema: r.Schema, run: r.run})
+	s.followed = append(s.followed, &followed{query: r.live, schema: r.Schema, by: r.run})
 	r.live, r.Schema = nil, nil
 }
 
-// Interrupt stops the running query whose rows these are, if any, which ends a
+// Interrupt stops the subscription or running query whose rows these are, if any, which ends a
 // wait in Next. Any goroutine may call it.
 func (r *Result) Interrupt() {
+	if r.unsubscribe != nil {
+		r.unsubscribe()
+	}
 	if r.unread() == nil {
 		return
 	}
@@ -97,7 +100,7 @@ func (s *Session) Given() (results []*Result) {
 
 func (f *followed) result(batches []*batch.Batch) *Result {
 	return &Result{
-		Schema: f.schema, Zone: f.run.settings.location, Query: f.name, Continues: f.shown, run: &run{engine: f.run.engine},
+		Schema: f.schema, Zone: f.by.settings.location, Query: f.name, Continues: f.shown, run: &run{engine: f.by.engine},
 		next: func() (b *batch.Batch, ok bool) {
 			if ok = len(batches) > 0; ok {
 				b, batches = batches[0], batches[1:]

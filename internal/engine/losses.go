@@ -2,16 +2,18 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/storage"
 )
 
 // losses counts the rows and cells that a plan's operators did not get to see.
@@ -106,9 +108,10 @@ func (r *run) settle(l *losses) error {
 		fate := "left out; raise its lateness, or keep such rows with late_into"
 		if op.LateInto != "" {
 			fate = "put into " + op.LateInto
-			if err := r.session.newRun(context.WithoutCancel(r.ctx)).keepLate(at, op.LateInto); err != nil {
+			if err := r.detached().keepLate(at, op.LateInto); err != nil {
 				return fmt.Errorf("cannot keep the late rows of %s: %w", at.stream, err)
 			}
+			r.engine.deliverSoon()
 		}
 		r.warn(fmt.Sprintf("%s of %s %s", plural(at.late, "late row"), at.stream, fate))
 	}
@@ -126,38 +129,63 @@ func (l *loss) describeBad() string {
 	return fmt.Sprintf("%s in %s (see system.errors); the first is %s", strings.Join(counts, " and "), l.stream, l.first.Fault())
 }
 
-type lateRow struct{ stream, values string }
+// lateNotes is the prefix of the notes that count, for each source, the copies of its late rows that a table has been given.
+func lateNotes(table int64) string { return fmt.Sprintf("late/%d/", table) }
 
 // keepLate adds late rows to a stream, except those that an earlier reading of the same file has put there.
 func (r *run) keepLate(l *loss, into string) error {
-	c, err := r.bindAppend(into, l.reorder.Schema.Names(), l.lateRows, true)
+	e := r.engine
+	target, ok := e.catalog.Stream(into)
+	if !ok {
+		return fmt.Errorf("there is no stream %s", into)
+	}
+	e.keeping.Lock()
+	defer e.keeping.Unlock()
+	note, met := lateNotes(target.ID)+strings.ToLower(l.stream), map[uint64]int{}
+	kept, err := decode[map[uint64]int](e.store.Note(note))
+	if err != nil { // there is no such note
+		kept = map[uint64]int{}
+	}
+	t, fresh := &transaction{Txn: e.store.Begin()}, false
+	defer t.Abort()
+	k, err := r.addLate(t.Txn, into, l.reorder, l.lateRows, func(b *batch.Batch, row int) bool {
+		key := xxhash.Sum64String(rowText(b, row))
+		if met[key]++; met[key] <= kept[key] {
+			return false
+		}
+		kept[key], fresh = met[key], true
+		return true
+	})
+	if err != nil || !fresh {
+		return err
+	}
+	data, err := encode(kept)
 	if err != nil {
 		return err
 	}
-	chunks, _, err := r.collect(c.Plan)
+	t.Note(note, data)
+	t.targets = []*checker{k}
+	return e.commitIfDefined(t)
+}
+
+// addLate adds the rows that a Reorder node has turned away to a stream: those that wanted picks, or with nil all.
+func (r *run) addLate(txn *storage.Txn, into string, reorder *algebra.Node, late []*batch.Batch, wanted func(b *batch.Batch, row int) bool) (*checker, error) {
+	c, err := r.bindAppend(into, reorder.Schema.Names(), late, true)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := r.check(c, chunks); err != nil {
-		return err
+	k, err := newChecker(c)
+	if err != nil {
+		return nil, err
 	}
-	return r.engine.change(c.Stream, func(h *heldRows) {
-		if h.late == nil {
-			h.late = map[lateRow]int{}
+	return k, r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
+		if wanted != nil {
+			b = (&batch.Batch{Cols: b.Cols, N: b.N, Sel: rowsWhere(b.N, func(row int) bool { return wanted(b, row) })}).Clone()
 		}
-		met := map[lateRow]int{}
-		for _, chunk := range chunks {
-			var fresh []int32
-			for row := range chunk.N {
-				key := lateRow{l.stream, rowText(chunk, row)}
-				if met[key]++; met[key] > h.late[key] {
-					h.late[key], fresh = met[key], append(fresh, int32(row))
-				}
-			}
-			if chunk.Sel = fresh; fresh != nil {
-				h.add([]*batch.Batch{chunk.Clone()})
-			}
+		if b.N == 0 {
+			return nil
 		}
+		return k.add(txn, b)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/storage"
 )
 
 // An outlet is where a live query's rows go.
@@ -32,7 +33,8 @@ func (r *run) openOutlet(sink *catalog.Command) (outlet, error) {
 	case sink == nil:
 		return &unread{limit: r.settings.memoryLimit, changed: make(chan struct{}, 1)}, nil
 	case sink.Verb == catalog.Insert:
-		return &streamOutlet{insert: sink}, nil
+		k, err := newChecker(sink)
+		return &streamOutlet{checker: k, store: r.engine.store}, err
 	}
 	if format, options, ok := logFormat(sink); ok {
 		file, err := os.Create(sink.Name)
@@ -80,13 +82,16 @@ func (f *fileOutlet) close(error) error { return f.finish() }
 
 // A streamOutlet holds rows until the graph is at rest, and they can be inserted.
 type streamOutlet struct {
-	insert  *catalog.Command
-	pending []*batch.Batch
+	*checker
+	store *storage.Store
+	txn   *storage.Txn // nil until there are rows
 }
 
 func (s *streamOutlet) write(b *batch.Batch) error {
-	s.pending = append(s.pending, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone())
-	return nil
+	if s.txn == nil {
+		s.txn = s.store.Begin()
+	}
+	return s.add(s.txn, b)
 }
 
 func (*streamOutlet) close(error) error { return nil }
@@ -110,7 +115,7 @@ func (u *unread) write(b *batch.Batch) error {
 		return nil
 	}
 	defer u.signal()
-	if n := len(u.batches); n == 0 || !fitTogether(u.batches[n-1], b) {
+	if n := len(u.batches); n == 0 || !u.batches[n-1].FitsWith(b) {
 		u.batches = append(u.batches, batch.New(b.Types()))
 		u.bytes += int64(u.batches[n].Size())
 	}

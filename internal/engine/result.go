@@ -21,12 +21,13 @@ type Result struct {
 	Query     string
 	Continues bool
 
-	run   *run
-	live  *query // that the statement started
-	first *batch.Batch
-	next  func() (*batch.Batch, bool)
-	stop  func()
-	err   error
+	run         *run
+	live        *query // that the statement started
+	unsubscribe func() // nil unless the rows are those of SUBSCRIBE
+	first       *batch.Batch
+	next        func() (*batch.Batch, bool)
+	stop        func()
+	err         error
 }
 
 // An emitter takes a batch without a selection, which is good until it returns.
@@ -34,7 +35,7 @@ type emitter = func(*batch.Batch) error
 
 var errAbandoned = errors.New("the result was closed")
 
-// start runs produce up to its first batch. From then on it runs only inside Next and Close.
+// start runs produce up to its first batch, which may be nil for none. From then on it runs only inside Next and Close.
 func (r *Result) start(schema batch.Schema, produce func(emitter) error) error {
 	r.Schema = schema
 	r.next, r.stop = iter.Pull(func(yield func(*batch.Batch) bool) {

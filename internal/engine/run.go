@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -26,13 +27,21 @@ type run struct {
 	meter    meter
 	warnings []string
 	notes    []string
+	view     *storage.Snapshot            // unless nil, what all of its plans see
 	stats    map[*algebra.Node]exec.Stats // set for EXPLAIN ANALYZE
 }
 
 func (s *Session) newRun(ctx context.Context) *run {
 	r := &run{ctx: ctx, engine: s.engine, session: s, settings: s.current()}
-	r.scope = &scope{run: r, rows: map[string][]*batch.Batch{}, inferred: map[string][]algebra.SourceColumn{}}
+	r.scope = &scope{run: r, rows: map[string]rowSource{}, variables: map[string]*algebra.Variable{}, inferred: map[string][]algebra.SourceColumn{}}
 	return r
+}
+
+// detached returns a run with the same settings and rows, for work that outlasts the statement.
+func (r *run) detached() *run {
+	other := r.engine.background()
+	other.settings, other.scope.rows = r.settings, maps.Clone(r.scope.rows)
+	return other
 }
 
 func (r *run) warn(message string) {
@@ -67,11 +76,18 @@ func (r *run) settled(lost *losses, err error) error {
 func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (err error) {
 	spill := storage.NewSpill("")
 	defer func() { err = errors.Join(err, spill.Close()) }()
+	view := r.view
+	if view == nil {
+		if view, err = r.snapshot(); err != nil {
+			return err
+		}
+		defer view.Close()
+	}
 	reading, interrupt := context.WithCancel(r.ctx)
 	defer interrupt()
 	env := exec.Env{
 		BatchRows: r.settings.batchRows, MemoryLimit: r.settings.memoryLimit, RestoreAtEachStep: r.settings.restore,
-		Threads: r.settings.threads, Spiller: spill, Open: r.opener(reading, lost), Interrupt: interrupt,
+		Threads: r.settings.threads, Spiller: spill, Open: r.opener(reading, view, boundsOf(plan), lost), Interrupt: interrupt,
 		Rejected: lost.reject(&r.engine.errors), Late: lost.late,
 	}
 	if r.stats != nil {
@@ -81,12 +97,16 @@ func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (e
 }
 
 // opener returns the function that opens sources, which several goroutines may call.
-func (r *run) opener(ctx context.Context, lost *losses) func(*algebra.Source, []int, func(*algebra.BadRow)) (exec.Reader, error) {
+func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*algebra.Scan][]storage.Bound, lost *losses) func(*algebra.Scan, []int, func(*algebra.BadRow)) (exec.Reader, error) {
 	var mu sync.Mutex
-	return func(source *algebra.Source, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
+	return func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
+		source := scan.Source
 		if !source.Options.Has("path") {
-			held := &heldReader{name: source.Name, chunks: r.scope.rows[source.Name], columns: columns, batchRows: r.settings.batchRows}
-			return r.meter.watch(held), nil
+			own, err := r.readOwn(scan, columns, view, bounds[scan])
+			if err != nil {
+				return nil, err
+			}
+			return r.meter.watch(own), nil
 		}
 		mu.Lock()
 		r.scope.opened = append(r.scope.opened, source)
@@ -116,6 +136,15 @@ func (r *run) writeFile(c sql.Bound, schema batch.Schema, produce func(emitter) 
 		return 0, err
 	}
 	return rows, file.Commit()
+}
+
+// collect returns copies of a plan's rows, without their event times.
+func (r *run) collect(plan *algebra.Node) (chunks []*batch.Batch, rows int64, err error) {
+	err = r.execute(r.optimize(plan), func(b *batch.Batch) error {
+		chunks, rows = append(chunks, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone()), rows+int64(b.N)
+		return nil
+	})
+	return chunks, rows, err
 }
 
 func plural(n int64, thing string) string {

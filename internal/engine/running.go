@@ -1,36 +1,42 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
 )
 
 // The states of a named query.
 const (
 	defined  = "defined"
+	stopped  = "stopped"
 	running  = "running"
 	finished = "finished"
 	killed   = "killed"
 	failed   = "failed"
 )
 
-// queries are those that exec has started.
+// queries are those of exec and of CREATE QUERY.
 type queries struct {
-	// mu is held from before rows are stored until all running queries have taken
-	// them, and guards each query. It is taken before Engine.mu.
-	mu     sync.Mutex
-	graph  exec.Graph
-	live   []*query          // those in the graph, oldest first
-	latest map[string]*query // by name in lower case
+	// mu is held while they are given records, and guards each one.
+	mu       sync.Mutex
+	tail     *storage.Tail
+	graph    exec.Graph        // of those of exec
+	live     []*query          // those in the graph, oldest first
+	latest   map[string]*query // by name in lower case
+	standing []*standing       // by priority
 }
 
 // A query is one run of exec.
@@ -45,10 +51,7 @@ type query struct {
 	cancel context.CancelCauseFunc // of one with finite input
 
 	// The rest is for one with live input.
-	session *Session
-	inGraph *exec.Query
-	reads   []string
-	tables  []string // the finite sources, which were read at the start
+	*livePlan
 	routes  []route
 	outlet  outlet
 	ended   bool // in the graph
@@ -56,7 +59,7 @@ type query struct {
 }
 
 // A route is a way by which a running query turns new rows of one stream into new rows of another.
-type route struct{ from, to string }
+type route struct{ From, To string }
 
 // Push and End make a query an exec.Consumer.
 func (q *query) Push(b *batch.Batch) error {
@@ -66,7 +69,11 @@ func (q *query) Push(b *batch.Batch) error {
 
 func (q *query) End(cause error) { q.ended, q.err = true, cause }
 
-func (q *query) failure() error { return fmt.Errorf("the query %s failed: %w", q.name, q.err) }
+func failure(query string, cause error) error {
+	return fmt.Errorf("the query %s failed: %w", query, cause)
+}
+
+func (q *query) failure() error { return failure(q.name, q.err) }
 
 func (qs *queries) named(name string) *query { return qs.latest[strings.ToLower(name)] }
 
@@ -91,8 +98,13 @@ func (qs *queries) checkUnused(name string) error {
 		return fmt.Errorf("cannot drop or replace %s while it runs\nhint: first run kill %s", q.name, q.name)
 	}
 	for _, q := range qs.live {
-		if slices.ContainsFunc(q.reads, is) || slices.ContainsFunc(q.routes, func(r route) bool { return is(r.to) }) {
+		if slices.ContainsFunc(q.inputs, func(s stored) bool { return is(s.name) }) || slices.ContainsFunc(q.routes, func(r route) bool { return is(r.To) }) {
 			return fmt.Errorf("cannot drop or replace %s: the running query %s uses it\nhint: first run kill %s", name, q.name, q.name)
+		}
+	}
+	for _, q := range qs.standing {
+		if slices.ContainsFunc(q.Streams, func(s *catalog.Stream) bool { return s.ID != 0 && is(s.Name) }) {
+			return fmt.Errorf("cannot drop or replace %s: the query %s uses it\nhint: first run DROP QUERY %s", name, q.Name, q.Name)
 		}
 	}
 	return nil
@@ -144,7 +156,7 @@ func (r *run) finishAll(some []*query) (err error) {
 		}
 		next := some[0]
 		for _, q := range some {
-			if q.sink() != nil && slices.ContainsFunc(next.reads, func(read string) bool { return qs.leads(nil, q.sink().Name, read) }) {
+			if into, ok := q.outlet.(*streamOutlet); ok && slices.ContainsFunc(next.inputs, func(s stored) bool { return qs.leads(nil, into.name, s.name) }) {
 				next = q
 			}
 		}
@@ -154,25 +166,56 @@ func (r *run) finishAll(some []*query) (err error) {
 	}
 }
 
-// sink returns the stream that gets the query's rows, or nil.
-func (q *query) sink() *catalog.Stream {
-	if into, ok := q.outlet.(*streamOutlet); ok {
-		return into.insert.Stream
+// allRoutes yields each query's name and routes.
+func (qs *queries) allRoutes() iter.Seq2[string, []route] {
+	return func(yield func(string, []route) bool) {
+		for _, q := range qs.live {
+			if !yield(q.name, q.routes) {
+				return
+			}
+		}
+		for _, q := range qs.standing {
+			if !yield(q.Name, q.Routes) {
+				return
+			}
+		}
+	}
+}
+
+func (qs *queries) checkRoutes(name string, routes []route) error {
+	for _, way := range routes {
+		if qs.leads(routes, way.To, way.From) {
+			return fmt.Errorf("cannot run %s: the rows that it adds to %s would come back to it through %s, in a cycle\n"+
+				"hint: send them to another stream", name, way.To, way.From)
+		}
 	}
 	return nil
+}
+
+// routesTo lists the plan's routes, given where its rows go, which may be nil.
+func (p *livePlan) routesTo(sink *catalog.Command) (routes []route) {
+	for _, n := range p.plan.Operators() {
+		if op, ok := n.Op.(*algebra.Reorder); ok && op.LateInto != "" && exec.Live(n) {
+			routes = append(routes, route{op.Stream, op.LateInto})
+		}
+	}
+	for i := 0; sink != nil && sink.Verb == catalog.Insert && i < len(p.inputs); i++ {
+		routes = append(routes, route{p.inputs[i].name, sink.Stream.Name})
+	}
+	return routes
 }
 
 // leads reports whether new rows of one stream can come to be new rows of
 // another, by the running queries' routes and some more.
 func (qs *queries) leads(more []route, from, to string) bool {
 	routes := slices.Clone(more)
-	for _, q := range qs.live {
-		routes = append(routes, q.routes...)
+	for _, own := range qs.allRoutes() {
+		routes = append(routes, own...)
 	}
 	reached := []string{strings.ToLower(from)}
 	for i := 0; i < len(reached); i++ {
 		for _, r := range routes {
-			if next := strings.ToLower(r.to); strings.EqualFold(r.from, reached[i]) && !slices.Contains(reached, next) {
+			if next := strings.ToLower(r.To); strings.EqualFold(r.From, reached[i]) && !slices.Contains(reached, next) {
 				reached = append(reached, next)
 			}
 		}
@@ -189,25 +232,24 @@ var statusSchema = batch.Schema{
 func (qs *queries) status(name string) *batch.Batch {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	q := qs.named(name)
-	if q == nil {
-		q = &query{name: name, state: defined}
-	}
-	count := func(n int64) batch.Value { return batch.IntOf(batch.Int, n) }
-	late, shared, cause := count(0), count(0), ""
-	if q.inGraph != nil {
-		late, shared = count(q.inGraph.Late()), count(int64(q.inGraph.Shared()))
+	return batchOf(statusSchema, func(add func(...batch.Value)) {
+		if q := qs.standingNamed(name); q != nil && qs.named(name) == nil {
+			add(text(q.Name), text(q.state()), integer(q.Rows), integer(q.lateRows()), integer(0), text(firstLine(q.err)))
+			return
+		}
+		q, shared := cmp.Or(qs.named(name), &query{name: name, state: defined}), 0
+		if q.acknowledged = q.err != nil; q.livePlan != nil {
+			shared = q.inGraph.Shared()
+		}
+		add(text(q.name), text(q.state), integer(q.rows), q.lateRows(), integer(shared), text(firstLine(q.err)))
+	})
+}
+
+func (q *query) lateRows() batch.Value {
+	if q.livePlan != nil {
+		return integer(q.inGraph.Late())
 	} else if q.cancel != nil {
-		late = batch.NullOf(batch.Int) // the statement's warnings tell of them
+		return batch.NullOf(batch.Int) // the statement's warnings tell of them
 	}
-	if q.err != nil {
-		cause, _, _ = strings.Cut(q.err.Error(), "\n")
-		q.acknowledged = true
-	}
-	b := batch.New(statusSchema.Types())
-	for i, value := range []batch.Value{text(q.name), text(q.state), count(q.rows), late, shared, text(cause)} {
-		b.Cols[i].AppendValue(value)
-	}
-	b.N = 1
-	return b
+	return integer(0)
 }

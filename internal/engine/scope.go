@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/catalog"
@@ -15,40 +16,40 @@ import (
 type scope struct {
 	run       *run
 	widenings widenings
-	// rows has those of each source without a path, as they were when the statement first named it.
-	rows     map[string][]*batch.Batch
-	inferred map[string][]algebra.SourceColumn // of the files named in FROM
-	inOrder  []string                          // those of rows that are in event-time order
-	opened   []*algebra.Source
+	rows      map[string]rowSource              // of the sources that are neither files nor stored
+	inferred  map[string][]algebra.SourceColumn // of the files named in FROM
+	opened    []*algebra.Source
+	// named has the definitions that the statement has asked for. Those in frozen stand in for the catalog's.
+	named, frozen []*catalog.Stream
+
+	variables map[string]*algebra.Variable
+	// widened says that a variable's whole number has been given as a DOUBLE, which whole forbids.
+	widened, whole bool
 }
 
 func (s *scope) Stream(name string) (*catalog.Stream, bool) {
 	if i := slices.IndexFunc(systemTables, func(t systemTable) bool { return strings.EqualFold(t.name, name) }); i >= 0 {
 		t := systemTables[i]
-		s.rows[t.name] = []*batch.Batch{t.rows(s.run)}
+		rows := sync.OnceValue(func() rowSource { return chunksOf(t.rows(s.run)) })
+		s.rows[t.name] = func() func() (*batch.Batch, error) { return rows()() }
 		return t.definition(), true
 	}
-	e := s.run.engine
-	e.mu.RLock()
-	defer e.mu.RUnlock()
-	stream, ok := e.catalog.Stream(name)
-	if !ok {
+	isIt := func(other *catalog.Stream) bool { return strings.EqualFold(other.Name, name) }
+	stream, ok := s.run.engine.catalog.Stream(name)
+	if i := slices.IndexFunc(s.frozen, isIt); i >= 0 {
+		return s.frozen[i], true
+	} else if !ok {
 		return nil, false
-	}
-	if _, seen := s.rows[stream.Name]; !seen {
-		s.rows[stream.Name] = e.rows[stream].snapshot()
-		if e.rows[stream].inOrder() {
-			s.inOrder = append(s.inOrder, stream.Name)
-		}
 	}
 	if stream.Inferred {
 		widened := *stream
 		widened.Columns, stream = s.widenings.apply(&stream.Source), &widened
 	}
+	if !slices.ContainsFunc(s.named, isIt) {
+		s.named = append(s.named, stream)
+	}
 	return stream, true
 }
-
-func (s *scope) InOrder(name string) bool { return slices.Contains(s.inOrder, name) }
 
 func (s *scope) Warn(message string) { s.run.warn(message) }
 

@@ -21,6 +21,8 @@ type Session struct {
 	newest    atomic.Pointer[meter]
 	simulated atomic.Pointer[simulate.Outcome] // the last
 
+	transaction *transaction // nil unless Begin made the session
+
 	mu       sync.Mutex
 	settings settings
 	followed []*followed
@@ -53,12 +55,18 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 	defer guard(&err)
 	var guesses widenings
 	var refuted error
-	for {
+	for whole := false; ; {
 		r := s.newRun(ctx)
-		r.scope.widenings = guesses
+		r.scope.widenings, r.scope.whole = guesses, whole
 		guesses.warnOfText(r)
 		s.newest.Store(&r.meter)
 		bound, err := sql.Bind(st, args, r.settings.zone, r.scope)
+		if err != nil && r.scope.widened {
+			whole = true
+			continue
+		} else if err == nil {
+			err = s.transaction.admits(bound.Verb)
+		}
 		if err != nil && refuted != nil {
 			// The query needs the narrower type, so it is the cell that is wrong.
 			return nil, refuted
@@ -69,7 +77,7 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 		c, contradicted := errors.AsType[*algebra.Contradiction](err)
 		if err == nil {
 			return result, nil
-		} else if !contradicted || !canReadAgain(r.scope.opened) {
+		} else if !contradicted || !canReadAgain(r.scope.opened) || s.transaction != nil && s.transaction.failure != nil {
 			// There is no result to carry the warnings.
 			err = r.explain(err)
 			for _, warning := range r.warnings {
@@ -99,6 +107,22 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		err = r.engine.drop(c.Stream)
 	case catalog.Insert:
 		result.Affected, err = r.insert(c.Command)
+	case catalog.Update, catalog.Delete:
+		result.Affected, err = r.change(c.Command)
+	case catalog.Alter:
+		err = r.engine.alter(c.Stream)
+	case catalog.Subscribe:
+		err = r.subscribe(c, result)
+	case catalog.SetVariable:
+		err = r.setVariable(c)
+	case catalog.Upkeep:
+		err = r.upkeep(c)
+	case catalog.CreateQuery:
+		err = r.createQuery(c)
+	case catalog.DropQuery, catalog.StartQuery, catalog.StopQuery:
+		err = r.controlQuery(c)
+	case catalog.RefreshQuery:
+		result.Affected, err = r.refresh(c)
 	case catalog.Copy:
 		result.Affected, err = r.writeFile(c, c.Plan.Schema, r.rowsOf(c.Plan))
 	case catalog.Set:

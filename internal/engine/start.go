@@ -1,16 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
-	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/planner"
 	"github.com/moteql/moteql/sql"
 )
 
@@ -23,23 +21,19 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	if !exec.Live(plan) {
 		return r.runFinite(c, result)
 	}
-	plan = planner.OptimizeRunning(plan, exec.Constant)
-	var reading error
-	prepared, err := exec.Prepare(plan, r.settings.memoryLimit, func(part *algebra.Node, emit emitter) error {
-		reading = r.execute(part, emit)
-		return reading
-	})
-	if reading != nil {
-		return reading
-	} else if err != nil {
-		return c.Locate(fmt.Errorf("cannot run %s: %w", c.Stream.Name, err))
+	before := r.engine.store.Latest()
+	p, err := r.newLivePlan(plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Stream.Name, err)) })
+	if err != nil {
+		return err
 	}
 
 	qs := &r.engine.queries
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	q := &query{name: c.Stream.Name, state: running, session: r.session}
-	if err = r.admit(q, plan, c.Sink); err == nil {
+	(&delivery{run: r}).complete()
+	p.stale = len(p.tables) > 0 && qs.tail.Position() > before
+	q := &query{name: c.Stream.Name, state: running, livePlan: p, routes: p.routesTo(c.Sink)}
+	if err = cmp.Or(r.admit(q, c.Sink), p.updateVariables()); err == nil {
 		q.outlet, err = r.openOutlet(c.Sink)
 	}
 	if err != nil {
@@ -47,7 +41,7 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	}
 	qs.remember(q)
 	qs.live = append(qs.live, q)
-	q.inGraph = qs.graph.Start(prepared, r.settings.batchRows, r.settings.memoryLimit, q)
+	p.start(&qs.graph, q)
 	if (&delivery{run: r, starting: q}).complete(); q.err != nil {
 		return q.err
 	}
@@ -57,65 +51,20 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	return nil
 }
 
-// admit notes what a query reads and writes, and refuses one that cannot run beside the others.
-func (r *run) admit(q *query, plan *algebra.Node, sink *catalog.Command) error {
+// admit refuses a query that cannot run beside the others.
+func (r *run) admit(q *query, sink *catalog.Command) error {
 	qs := &r.engine.queries
-	if err := qs.checkIdle(q.name); err != nil {
+	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), qs.checkRoutes(q.name, q.routes)); err != nil {
 		return err
-	}
-	history := map[string]int64{}
-	if err := r.engine.survey(q, plan, history); err != nil {
-		return err
-	}
-	if sink != nil && sink.Verb == catalog.Insert {
-		for _, read := range q.reads {
-			q.routes = append(q.routes, route{read, sink.Stream.Name})
-		}
-	}
-	for _, way := range q.routes {
-		if qs.leads(q.routes, way.to, way.from) {
-			return fmt.Errorf("cannot run %s: the rows that it adds to %s would come back to it through %s, in a cycle\n"+
-				"hint: send them to another stream", q.name, way.to, way.from)
-		}
 	}
 	for _, other := range qs.live {
 		if file, ok := other.outlet.(*fileOutlet); ok && sink != nil && sink.Verb == catalog.Copy && file.path == sink.Name {
 			return fmt.Errorf("the running query %s writes %s already\nhint: choose another file", other.name, file.path)
 		}
 	}
-	for _, read := range q.reads {
-		if history[read] > 0 {
-			r.warn(fmt.Sprintf("%s reads only the rows added from now on; SELECT reads the %s that %s has already", q.name, plural(history[read], "row"), read))
-		}
-	}
-	return nil
-}
-
-// survey finds the live streams of a plan, with the number of rows that each has.
-func (e *Engine) survey(q *query, n *algebra.Node, history map[string]int64) error {
-	switch op := n.Op.(type) {
-	case *algebra.Reorder:
-		if op.LateInto != "" && exec.Live(n) {
-			q.routes = append(q.routes, route{op.Stream, op.LateInto})
-		}
-	case *algebra.Scan:
-		if name := op.Source.Name; !op.Live {
-			q.tables = append(q.tables, name)
-		} else if !slices.Contains(q.reads, name) {
-			e.mu.RLock()
-			defer e.mu.RUnlock()
-			s, exists := e.catalog.Stream(name)
-			if !exists || algebra.FingerprintOf(&algebra.Scan{Source: &s.Source}) != algebra.FingerprintOf(&algebra.Scan{Source: op.Source}) {
-				return fmt.Errorf("%s was dropped or replaced while %s was starting", name, q.name)
-			}
-			if q.reads = append(q.reads, name); e.rows[s] != nil {
-				history[name] = e.rows[s].rows
-			}
-		}
-	}
-	for _, input := range n.Inputs {
-		if err := e.survey(q, input, history); err != nil {
-			return err
+	for _, input := range q.inputs {
+		if rows := r.engine.store.Extent(input.id).Rows; rows > 0 {
+			r.warn(fmt.Sprintf("%s reads only the rows added from now on; SELECT reads the %s that %s has already", q.name, plural(rows, "row"), input.name))
 		}
 	}
 	return nil

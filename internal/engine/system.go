@@ -40,6 +40,7 @@ var systemTables = append([]systemTable{
 				add(text(s.name), text(s.get(&r.settings)), text(s.doc))
 			}
 		}},
+	queriesTable, storageTable,
 }, networkTables...)
 
 func number(x float64) batch.Value { return batch.DoubleOf(x) }

@@ -27,7 +27,7 @@ type user struct {
 }
 
 func newUser(t *testing.T) *user {
-	e, err := engine.Open("")
+	e, err := engine.Open("", engine.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

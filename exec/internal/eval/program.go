@@ -57,7 +57,7 @@ func (p *Program) Select(b *batch.Batch) ([]int32, error) {
 
 // Constant computes an expression that reads no row.
 func Constant(e *algebra.Expr) (batch.Value, error) {
-	if e.Any(func(x *algebra.Expr) bool { return x.Op == algebra.OpColumn || x.Op == algebra.OpEventTime }) {
+	if e.Varies() {
 		return batch.Value{}, errors.New("the expression is not a constant")
 	}
 	root, err := compile(e)
@@ -85,6 +85,8 @@ func compile(e *algebra.Expr) (node, error) {
 		return &column{index: e.Index, out: out}, nil
 	case algebra.OpConst:
 		return &constant{value: e.Value, out: out}, nil
+	case algebra.OpVariable:
+		return &variable{e.Variable, constant{out: out}}, nil
 	case algebra.OpEventTime:
 		return &eventTime{out: out}, nil
 	case algebra.OpAnd:
@@ -155,6 +157,19 @@ func (c *constant) eval(b *batch.Batch, rows []int32) (*batch.Vector, error) {
 		c.out.AppendValue(c.value)
 	}
 	return c.out, nil
+}
+
+type variable struct {
+	*algebra.Variable
+	last constant
+}
+
+func (v *variable) eval(b *batch.Batch, rows []int32) (*batch.Vector, error) {
+	if v.last.value != v.Value {
+		v.last.value = v.Value
+		v.last.out.Reset()
+	}
+	return v.last.eval(b, rows)
 }
 
 // maxVectorBytes keeps a computed column well within its 32-bit offsets.

@@ -60,7 +60,8 @@ func (s Streams) Add(rows *batch.Batch) *algebra.Node {
 func (s Streams) Run(t testing.TB, plan *algebra.Node, batchRows int, restore bool, emit func(*batch.Batch) error) error {
 	return exec.Run(t.Context(), plan, exec.Env{
 		BatchRows: batchRows, MemoryLimit: 1 << 26, RestoreAtEachStep: restore,
-		Open: func(source *algebra.Source, columns []int, _ func(*algebra.BadRow)) (exec.Reader, error) {
+		Open: func(scan *algebra.Scan, columns []int, _ func(*algebra.BadRow)) (exec.Reader, error) {
+			source := scan.Source
 			r := &reader{all: batch.Batch{N: s[source].N}, size: batchRows}
 			for _, c := range columns {
 				r.all.Cols = append(r.all.Cols, s[source].Cols[c])

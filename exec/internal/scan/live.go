@@ -8,13 +8,13 @@ import (
 )
 
 // Take stands in for Pump where rows are brought to the scan. They have all of
-// the source's columns, and so many of its rows came before them.
-func (s *Scan) Take(rows *batch.Batch, before int64) error {
-	given := &brought{source: s.spec.Source.Name, before: before, rows: &batch.Batch{N: rows.N}}
+// the source's columns.
+func (s *Scan) Take(rows *batch.Batch) error {
+	given := &brought{source: s.spec.Source.Name, before: s.row, rows: &batch.Batch{N: rows.N}}
 	for _, c := range s.reads {
 		given.rows.Cols = append(given.rows.Cols, rows.Cols[c])
 	}
-	s.reader, s.row = given, before
+	s.reader, s.row = given, s.row+int64(rows.N)
 	return s.Pump()
 }
 

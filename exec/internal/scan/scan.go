@@ -22,9 +22,9 @@ type Reader interface {
 	Close() error
 }
 
-// Opener opens a source for the given columns. The reader tells rejected of
+// Opener opens a scan's source for the given columns. The reader tells rejected of
 // each row that it skips and each cell that it reads as NULL.
-type Opener func(source *algebra.Source, columns []int, rejected func(*algebra.BadRow)) (Reader, error)
+type Opener func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (Reader, error)
 
 // Scan is the operator for a Scan node. Where it stands in its source is the
 // reader's to know, so it has no state.
@@ -100,7 +100,7 @@ func (s *Scan) Close() error {
 // Pump reads a batch and sends it on.
 func (s *Scan) Pump() (err error) {
 	if s.reader == nil {
-		if s.reader, err = s.open(s.spec.Source, s.reads, s.noteRejected); err != nil {
+		if s.reader, err = s.open(s.spec, s.reads, s.noteRejected); err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,7 @@ func (b *block) bindKeys(s *syntax.Select) {
 		}
 	}
 	for _, it := range b.items {
-		if s.GroupByAll && b.findOwn(it.Expr, measureSlot, overSlot) == nil && reads(it.Expr) {
+		if s.GroupByAll && b.findOwn(it.Expr, measureSlot, overSlot) == nil && it.Expr.Varies() {
 			keys = append(keys, it.Expr)
 		}
 	}

@@ -22,8 +22,10 @@ type SchemaSource interface {
 	Stream(name string) (*catalog.Stream, bool)
 	// Streams lists the definitions by name, with any system tables of the source's own.
 	Streams() []*catalog.Stream
-	// InOrder reports whether the rows that a stream without a path holds are in event-time order.
-	InOrder(name string) bool
+	// Query returns the statement that created a running query, and its time zone.
+	Query(name string) (definition, zone string, ok bool)
+	// Variable returns a variable's value, or with live what will follow it. It is nil if there is none.
+	Variable(name string, live bool) *algebra.Expr
 	// Inspect checks a source's options and, if its columns are to be inferred, sets them.
 	Inspect(*algebra.Source) error
 	// Functions lists those that were registered from Go.
@@ -53,6 +55,8 @@ type binder struct {
 	live bool
 	// marking keeps what operators say of node= and work=, for placement.
 	marking bool
+	// defining is set in a computed column, which must give the same for ever.
+	defining bool
 
 	slots  []*slot
 	places map[*algebra.Expr]syntax.Span // of each reference to a slot

@@ -59,6 +59,20 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 		at, c = definitionPlaces{name: cmp.Or(s.Path.Span, s.Query.Span), options: s.Options}, b.placing(s)
 	case *syntax.Analyze:
 		at.name, c = s.Name.Span, b.analyze(s)
+	case *syntax.Change:
+		at.name, c = s.Name.Span, b.change(s)
+	case *syntax.Alter:
+		at.name, c = s.Name.Span, b.alter(s)
+	case *syntax.Subscribe:
+		b.live = true
+		at.name, c.Verb, c.Plan = s.Query.Span, catalog.Subscribe, b.query(s.Query, nil, nil).node
+	case *syntax.Upkeep:
+		at.name, c.Verb, c.Name = s.Path.Span, catalog.Upkeep, b.absolute(s.Path)
+	case *syntax.SetVariable:
+		at.name, c.Verb, c.Name = s.Name.Span, catalog.SetVariable, s.Name.Text
+		c.Plan = b.query(selecting(nil, nil, syntax.Item{Expr: s.Value}), nil, nil).node
+	case *syntax.Standing:
+		at.name, c = s.Name.Span, b.standing(s)
 	case *syntax.Describe:
 		c.Verb, c.Plan = catalog.Query, b.describe(b.query(s.Query, nil, nil))
 	case *syntax.Show:
@@ -105,7 +119,9 @@ func (b *binder) drop(d *syntax.Drop) *catalog.Command {
 		return &catalog.Command{}
 	}
 	s := b.changeable(d.Name)
-	if s != nil && s.Kind != d.Kind && (s.Kind != "view" || d.Kind != "stream") {
+	if s != nil && s.Standing != "" {
+		b.fail(d.Name.Span, "%s is a query, not a %s", s.Name, d.Kind).WithHint("use DROP QUERY")
+	} else if s != nil && s.Kind != d.Kind && (s.Kind != "view" || d.Kind != "stream") {
 		b.fail(d.Name.Span, "%s is a %s, not a %s", s.Name, s.Kind, d.Kind).WithHint("use DROP " + strings.ToUpper(s.Kind))
 	}
 	return &catalog.Command{Verb: catalog.Drop, Stream: s}

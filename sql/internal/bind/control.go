@@ -69,6 +69,9 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 	if b.err != nil {
 		return nil
 	}
+	if verb, ok := map[string]string{"exec": "start", "kill": "stop"}[written.Verb]; ok && c.Stream.Standing != "" {
+		return b.standing(&syntax.Standing{Verb: verb, Name: written.Name})
+	}
 	switch written.Verb {
 	case "print":
 		return b.show(&syntax.Show{What: "create", Name: written.Name})

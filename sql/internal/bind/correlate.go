@@ -89,7 +89,7 @@ func (b *block) correlate(link *correlation, limit algebra.Limit) table {
 
 // export adds e to the select list, and returns the slot by which the outer query reads it.
 func (b *block) export(e *algebra.Expr, link *correlation) *algebra.Expr {
-	if b.grouped() && reads(e) && !slices.ContainsFunc(b.keys, e.Equal) {
+	if b.grouped() && e.Varies() && !slices.ContainsFunc(b.keys, e.Equal) {
 		b.keys = append(b.keys, e)
 	}
 	b.items = append(b.items, item{Named: algebra.Named{Name: "key", Expr: e}})
@@ -101,7 +101,7 @@ func (b *block) export(e *algebra.Expr, link *correlation) *algebra.Expr {
 func (b *block) pullUp(tied []*algebra.Expr, link *correlation) {
 	for _, c := range tied {
 		link.conditions = append(link.conditions, c.Replace(func(x *algebra.Expr) *algebra.Expr {
-			if !reads(x) || b.readsOuter(x) {
+			if !x.Varies() || b.readsOuter(x) {
 				return nil
 			}
 			return b.export(x, link)

@@ -21,7 +21,7 @@ func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Co
 	c := &catalog.Command{Verb: catalog.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
 	switch {
 	case written.As == nil:
-		c.LateInto = b.defineSource(s, written.Columns, at)
+		c.LateInto = b.defineSource(s, written, at)
 	case written.Kind == "table":
 		c.Plan = b.defineFilledTable(s, written.As)
 	default:
@@ -72,18 +72,17 @@ func (b *binder) defineFilledTable(s *catalog.Stream, q *syntax.Query) *algebra.
 
 // defineSource defines a stream or table by its columns and options. It returns
 // the definition of the stream for its late rows, if there is none yet.
-func (b *binder) defineSource(s *catalog.Stream, columns []syntax.ColumnDef, at definitionPlaces) *catalog.Stream {
+func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at definitionPlaces) *catalog.Stream {
+	columns := written.Columns
 	var names []syntax.Name
-	for i, c := range columns {
-		if names = append(names, c.Name); c.Computed == nil {
-			s.Columns = append(s.Columns, algebra.SourceColumn{Name: c.Name.Text, Type: c.Type, From: c.From, Position: c.Position})
-			continue
+	for _, c := range columns {
+		if names = append(names, c.Name); c.Computed != nil {
+			at.computed = append(at.computed, c.Computed)
 		}
-		span := c.Computed.Span
-		s.Computed = append(s.Computed, catalog.Computed{Name: c.Name.Text, Type: c.Type, Text: b.text[span.From:span.To], At: i})
-		at.computed = append(at.computed, c.Computed)
+		b.addColumn(s, c)
 	}
 	b.refuseRepeats(names)
+	b.primaryKey(s, written)
 	hasPath := s.Options.Has("path")
 	if hasPath && len(s.Options["path"]) == 1 {
 		s.Options["path"][0] = b.absolute(at.option("path").Values[0])
@@ -106,6 +105,15 @@ func (b *binder) defineSource(s *catalog.Stream, columns []syntax.ColumnDef, at 
 		return nil
 	}
 	return b.defineLateTarget(s, t.node.Schema, at.value("late_into", 0))
+}
+
+func (b *binder) addColumn(s *catalog.Stream, c syntax.ColumnDef) {
+	if c.Computed == nil {
+		s.Columns = append(s.Columns, algebra.SourceColumn{Name: c.Name.Text, Type: c.Type, From: c.From, Position: c.Position})
+		return
+	}
+	span := c.Computed.Span
+	s.Computed = append(s.Computed, catalog.Computed{Name: c.Name.Text, Type: c.Type, Text: b.text[span.From:span.To], At: len(s.Columns) + len(s.Computed)})
 }
 
 func (b *binder) defineLateTarget(s *catalog.Stream, schema batch.Schema, at syntax.Span) *catalog.Stream {

@@ -79,7 +79,9 @@ func (b *binder) show(written *syntax.Show) *catalog.Command {
 // Definition returns a statement that creates s, with any inferred columns declared.
 func Definition(s *catalog.Stream) string {
 	head := "CREATE " + strings.ToUpper(s.Kind) + " " + cql.QuoteName(s.Name)
-	if s.Language != "" {
+	if s.Standing != "" {
+		return s.Standing
+	} else if s.Language != "" {
 		return s.Query
 	} else if s.Kind == "view" {
 		return head + " AS " + s.Query
@@ -96,6 +98,13 @@ func Definition(s *catalog.Stream) string {
 	}
 	for _, c := range s.Computed {
 		columns = slices.Insert(columns, c.At, cql.QuoteName(c.Name)+" "+c.Type.String()+" AS ("+c.Text+")")
+	}
+	if s.Key != nil {
+		var names []string
+		for _, name := range s.Key {
+			names = append(names, cql.QuoteName(name))
+		}
+		columns = append(columns, "PRIMARY KEY ("+strings.Join(names, ", ")+")")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
 		var values []string

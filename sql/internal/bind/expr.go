@@ -45,6 +45,8 @@ func (b *block) expr(e *syntax.Expr) *algebra.Expr {
 			return algebra.Const(b.args[e.Index])
 		}
 		b.fail(e.Span, "this parameter has no value").WithHint("parameters are for statements that a Go program runs with arguments")
+	case syntax.Variable:
+		return b.variable(e)
 	case syntax.Call:
 		return b.call(e)
 	case syntax.Cast:
@@ -104,7 +106,7 @@ func (b *binder) coerce(e *algebra.Expr, to batch.Type, at syntax.Span) *algebra
 // assign converts a value to the type of the column that it is for.
 func (b *binder) assign(e *algebra.Expr, to batch.Field, at syntax.Span) *algebra.Expr {
 	converted, err := algebra.NewCast(e, to.Type, false, b.zone)
-	if err == nil && !reads(e) && converted.Op != algebra.OpConst {
+	if err == nil && !e.Varies() && converted.Op != algebra.OpConst {
 		var v batch.Value
 		v, err = b.Constant(converted)
 		converted = algebra.Const(v)
@@ -117,14 +119,9 @@ func (b *binder) assign(e *algebra.Expr, to batch.Field, at syntax.Span) *algebr
 	return converted
 }
 
-// reads reports whether e depends on a row.
-func reads(e *algebra.Expr) bool {
-	return e.Any(func(x *algebra.Expr) bool { return x.Op == algebra.OpColumn || x.Op == algebra.OpEventTime })
-}
-
 // folded returns e as a constant, if it is one and has a value.
 func (b *binder) folded(e *algebra.Expr) *algebra.Expr {
-	if e.Op == algebra.OpConst || reads(e) {
+	if e.Op == algebra.OpConst || e.Varies() {
 		return e
 	}
 	if _, err := algebra.Coerce(e, e.Type, b.zone); err != nil {
@@ -143,7 +140,7 @@ func (b *block) constant(e *syntax.Expr, what string, types ...batch.Type) batch
 	if !slices.Contains(types, bound.Type) {
 		bound = b.coerce(bound, types[0], e.Span)
 	}
-	if reads(bound) {
+	if bound.Varies() {
 		b.fail(e.Span, "%s must be a constant", what)
 		return batch.NullOf(types[0])
 	}

@@ -108,7 +108,7 @@ func (b *binder) values(rows [][]*syntax.Expr, schema batch.Schema) table {
 	k, op := b.newBlock(nil), &algebra.Values{Schema: schema}
 	for _, row := range rows {
 		cells := k.exprs(row)
-		switch i := slices.IndexFunc(cells, reads); {
+		switch i := slices.IndexFunc(cells, (*algebra.Expr).Varies); {
 		case i >= 0:
 			b.fail(row[i].Span, "VALUES holds only constants").WithHint("use SELECT")
 		case schema != nil && len(row) != len(schema):

@@ -221,7 +221,7 @@ func (b *block) separate() (r relation, parts []*algebra.Expr) {
 				return algebra.Column(endColumn, x.Type)
 			case isBound(x):
 				return algebra.Column(startColumn, x.Type)
-			case x.Any(isBound) || x != whole && !reads(x):
+			case x.Any(isBound) || x != whole && !x.Varies():
 				return nil
 			}
 			parts = append(parts, x)

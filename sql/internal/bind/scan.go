@@ -43,14 +43,14 @@ func (b *binder) scan(s *catalog.Stream, at definitionPlaces) table {
 	if b.err != nil {
 		return standIn()
 	}
-	for _, name := range []string{"lateness", "unique_within"} {
+	for _, name := range []string{"lateness", "unique_within", "retention"} {
 		if o.Has(name) && !t.node.Timed {
 			b.refuseTimeless(s, at.option(name).Name.Span, name)
 		}
 	}
 	scan := *t.node.Op.(*algebra.Scan)
 	if held := !o.Has("path") && t.node.Timed; held {
-		scan.Live, scan.InOrder = b.live, !b.live && b.InOrder(s.Name)
+		scan.Live, scan.InOrder = b.live, !b.live
 		t.node = algebra.New(&scan)
 	}
 	if o.Has("node_column") {
@@ -139,6 +139,7 @@ func (b *binder) defineColumns(s *catalog.Stream, at definitionPlaces) []algebra
 	columns := algebra.NamedColumns(s.Schema())
 	// A binder of their own numbers the slots as the source's columns are numbered.
 	k := &block{binder: b.stored(b.text, s.Zone), subqueries: map[string]*algebra.Expr{}}
+	k.defining = true
 	for _, c := range s.Columns {
 		k.columns = append(k.columns, column{name: c.Name, expr: k.newSlot(&slot{name: c.Name}, c.Type, at.name)})
 	}

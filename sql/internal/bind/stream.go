@@ -52,6 +52,8 @@ func (b *binder) refuseCycle(name syntax.Name) bool {
 func (b *binder) lookUp(name syntax.Name) *catalog.Stream {
 	if s, ok := b.Stream(name.Text); ok {
 		return s
+	} else if s := b.standingView(name.Text); s != nil {
+		return s
 	}
 	var names []string
 	for _, q := range b.with {

@@ -25,7 +25,13 @@ func (p *parser) create() *syntax.Create {
 		p.expected("a list of columns, WITH or AS", "WITH")
 	}
 	if p.at("(") {
-		p.parenthesised(func() { c.Columns = append(c.Columns, p.columnDef()) })
+		p.parenthesised(func() {
+			if c.Key == nil && p.accept("PRIMARY", "KEY") {
+				c.Key = p.columnNames()
+			} else {
+				c.Columns = append(c.Columns, p.columnDef())
+			}
+		})
 	}
 	if p.accept("WITH") {
 		c.Options = p.options()
@@ -41,10 +47,13 @@ func (p *parser) create() *syntax.Create {
 }
 
 func (p *parser) columnDef() syntax.ColumnDef {
-	if p.at("PRIMARY", "KEY") || p.at("UNIQUE", "(") {
+	if p.at("PRIMARY", "KEY") {
+		p.failAt(p.pos, "there can be only one primary key")
+	} else if p.at("UNIQUE", "(") {
 		p.refuse(p.pos, foreignColumnClauses)
 	}
 	def := syntax.ColumnDef{Name: p.label("a column name"), Type: p.typeName()}
+	def.PrimaryKey = p.accept("PRIMARY", "KEY")
 	p.refuse(p.pos, foreignColumnClauses)
 	switch {
 	case p.accept("FROM"):
@@ -53,7 +62,7 @@ func (p *parser) columnDef() syntax.ColumnDef {
 		p.expect("(")
 		def.Computed = p.expr()
 		p.expect(")")
-	case !p.atAny(",", ")"):
+	case !p.atAny(",", ")", ";") && p.peek().Kind != token.End:
 		p.expected("FROM, AS, a comma or )", "FROM")
 	}
 	return def
@@ -106,10 +115,8 @@ func (p *parser) optionValue() syntax.Name {
 		value.Text = strings.ToLower(p.take().Text)
 	case kind == token.String || p.atWord() || p.numberAt(p.pos):
 		value.Text = p.take().Text
-	case kind == token.Variable:
-		p.refuseVariable()
-	case kind == token.Parameter:
-		p.failAt(p.pos, "an option or setting cannot be a parameter")
+	case kind == token.Variable || kind == token.Parameter:
+		p.failAt(p.pos, "an option or setting cannot be a parameter or a variable")
 	default:
 		p.expected("a value")
 	}

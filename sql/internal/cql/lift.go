@@ -106,7 +106,7 @@ func (d *draft) liftOperand() {
 		d.failAt(first, "%s (…) is not supported", d.peek().Key).WithHint("use IN or EXISTS, or compare with the subquery's min or max")
 	case d.at("INTERVAL") && d.liftInterval():
 	case d.peek().Kind == token.Variable:
-		d.refuseVariable()
+		d.holdExpr(first, &syntax.Expr{Kind: syntax.Variable, Name: d.variable()})
 	case !d.atName():
 		d.expectedName("an expression")
 	case d.hasAt(first+1, "("):

@@ -125,11 +125,11 @@ var mistakes = [][2]string{
 	{"COPY s «FROM» 'a'", "INSERT INTO"},
 	{"COPY s TO «out»", "single quotes"},
 	{"CREATE STREAM s (ts TIMESTAMP «FROM ARRIVAL»)", "not supported"},
-	{"«CREATE QUERY» q AS INSERT INTO o SELECT 1", "not supported"},
-	{"«SUBSCRIBE» SELECT 1", "not supported"},
-	{"«DELETE» FROM s", "not supported"},
-	{"SET «@limit» = 38", "not supported"},
-	{"SELECT «@limit»", "not supported"},
+	{"CREATE QUERY q AS «SELECT» 1", "use SUBSCRIBE"},
+	{"ALTER STREAM s «DROP» COLUMN x", "ADD COLUMN"},
+	{"«TRUNCATE» s", "use DELETE"},
+	{"SET timezone = «@zone»", "cannot be a parameter or a variable"},
+	{"CREATE TABLE t (a INT, PRIMARY KEY (a), «PRIMARY» KEY (a))", "only one"},
 }
 
 var unmark = strings.NewReplacer("«", "", "»", "")

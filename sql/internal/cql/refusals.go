@@ -10,8 +10,8 @@ type refusal struct {
 
 const (
 	useLeftJoin = "use a LEFT JOIN, then UNION ALL with the rows of the other side that have no partner"
-	useDerived  = "define a derived stream with CREATE STREAM name AS SELECT …"
-	useInsert   = "rows can only be added; " + useDerived
+	useKey      = "give the stream a PRIMARY KEY, by which INSERT replaces rows"
+	useDriver   = "each statement takes effect by itself; a Go program can begin a transaction through database/sql"
 	useCopy     = "run a query with SELECT, or write its rows with COPY (…) TO 'file'"
 	useLike     = "use LIKE or ILIKE"
 	useDiv      = "use the functions bitand, bitor, bitxor, shift_left and shift_right"
@@ -41,7 +41,7 @@ var foreignClauses = []refusal{
 	{"REGEXP", useLike},
 	{"GLOB", useLike},
 	{"EXCLUDE", ""},
-	{"ON CONFLICT", ""},
+	{"ON CONFLICT", useKey},
 	{"RETURNING", ""},
 	{"&&", "use AND"},
 	{"!", "use NOT"},
@@ -53,34 +53,22 @@ var foreignClauses = []refusal{
 }
 
 var foreignStatements = []refusal{
-	{"UPDATE", useInsert},
-	{"DELETE", useInsert},
-	{"MERGE", useInsert},
-	{"TRUNCATE", "use DROP, then CREATE"},
-	{"ALTER", "use CREATE OR REPLACE"},
-	{"BEGIN", "each statement takes effect by itself"},
-	{"COMMIT", "each statement takes effect by itself"},
-	{"ROLLBACK", "each statement takes effect by itself"},
-	{"SUBSCRIBE", useCopy},
+	{"MERGE", useKey},
+	{"TRUNCATE", "use DELETE"},
+	{"BEGIN", useDriver},
+	{"COMMIT", useDriver},
+	{"ROLLBACK", useDriver},
 	{"CREATE SINK", useCopy},
-	{"CREATE QUERY", useDerived},
 	{"CREATE OR REPLACE SINK", useCopy},
-	{"CREATE OR REPLACE QUERY", useDerived},
-	{"CREATE MATERIALIZED", useDerived},
+	{"CREATE MATERIALIZED", "keep a stream up to date with CREATE QUERY name AS INSERT INTO stream SELECT …"},
 	{"CREATE INDEX", ""},
 	{"DROP SINK", ""},
-	{"DROP QUERY", ""},
-	{"START QUERY", ""},
-	{"STOP QUERY", ""},
-	{"REFRESH QUERY", ""},
-	{"SHOW QUERIES", ""},
 }
 
 var foreignColumnClauses = []refusal{
 	{"FROM ARRIVAL", "take the time from a column, or use the options start and interval"},
 	{"FROM TOPIC", ""},
 	{"NOT NULL", ""},
-	{"PRIMARY KEY", "the options unique and unique_within drop repeats"},
 	{"UNIQUE", "the options unique and unique_within drop repeats"},
 	{"DEFAULT", "add a computed column, AS (coalesce(x, …))"},
 }
@@ -100,8 +88,4 @@ func (p *parser) refuse(i int, forms []refusal) bool {
 		}
 	}
 	return false
-}
-
-func (p *parser) refuseVariable() {
-	p.failAt(p.pos, "variables such as %s are not supported", p.describe(p.pos)).WithHint("write the value, or pass it as a parameter: ? or $1")
 }

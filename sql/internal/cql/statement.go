@@ -10,13 +10,17 @@ import (
 
 var (
 	queryHeads     = []string{"SELECT", "WITH", "VALUES", "ISTREAM", "DSTREAM", "RSTREAM"}
-	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "ANALYZE", "SIMULATE"})
-	kinds          = []string{"STREAM", "TABLE", "VIEW"}
+	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "ANALYZE", "SIMULATE",
+		"UPDATE", "DELETE", "ALTER", "SUBSCRIBE", "START", "STOP", "REFRESH", "BACKUP", "CHECKPOINT"})
+	kinds = []string{"STREAM", "TABLE", "VIEW"}
 )
 
 const aStreamName = "the name of a stream or table"
 
 func (p *parser) statement() syntax.Statement {
+	if s := p.stored(); s != nil {
+		return s
+	}
 	switch {
 	case p.refuse(p.pos, foreignStatements):
 		return nil
@@ -142,9 +146,6 @@ func (p *parser) path() syntax.Name {
 }
 
 func (p *parser) set() *syntax.Set {
-	if p.peek().Kind == token.Variable {
-		p.refuseVariable()
-	}
 	if first := p.pos; p.accept("TIME", "ZONE") {
 		return &syntax.Set{Name: syntax.Name{Text: "timezone", Span: p.span(p.since(first))}, Value: p.optionValue()}
 	}
@@ -158,9 +159,11 @@ func (p *parser) show() *syntax.Show {
 	if p.accept("NODE", "TYPES") {
 		return &syntax.Show{What: "node_types"}
 	}
-	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "NODES", "LINKS", "CREATE")}
+	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "QUERIES", "NODES", "LINKS", "CREATE")}
 	if show.What == "create" {
-		p.skipKind()
+		if p.skipKind(); p.at("QUERY") && p.token(p.pos+1).Kind != token.End {
+			p.skip(1)
+		}
 		show.Name = p.streamName(aStreamName)
 	}
 	return show

@@ -15,11 +15,12 @@ type Option struct {
 
 // ColumnDef declares a column.
 type ColumnDef struct {
-	Name     Name
-	Type     batch.Type
-	From     string // FROM 'header'
-	Position int    // FROM 3
-	Computed *Expr  // AS (…)
+	Name       Name
+	Type       batch.Type
+	From       string // FROM 'header'
+	Position   int    // FROM 3
+	Computed   *Expr  // AS (…)
+	PrimaryKey bool
 }
 
 // Create is CREATE STREAM, TABLE or VIEW.
@@ -29,6 +30,7 @@ type Create struct {
 	OrReplace   bool
 	IfNotExists bool
 	Columns     []ColumnDef
+	Key         []Name // PRIMARY KEY (…)
 	Options     []Option
 	As          *Query
 }
@@ -66,7 +68,7 @@ type Describe struct{ Query *Query }
 
 // Show is SHOW STREAMS, SHOW TABLES, SHOW VIEWS or SHOW CREATE [STREAM | TABLE | VIEW] name.
 type Show struct {
-	What string // "streams", "tables", "views" or "create"; or "nodes", "links" or "node_types"
+	What string // "streams", "tables", "views" or "create"; or "queries", "nodes", "links" or "node_types"
 	Name Name
 }
 
@@ -99,15 +101,59 @@ type Placing struct {
 // Analyze is ANALYZE name.
 type Analyze struct{ Name Name }
 
-func (*Topology) statement() {}
-func (*Placing) statement()  {}
-func (*Analyze) statement()  {}
-func (*Query) statement()    {}
-func (*Create) statement()   {}
-func (*Drop) statement()     {}
-func (*Insert) statement()   {}
-func (*Copy) statement()     {}
-func (*Set) statement()      {}
-func (*Describe) statement() {}
-func (*Show) statement()     {}
-func (*Explain) statement()  {}
+// Change is UPDATE, whose Set has the columns as aliases, or else DELETE.
+type Change struct {
+	Name  Name
+	Set   []Item
+	Where *Expr
+}
+
+// Alter is ALTER STREAM … ADD COLUMN.
+type Alter struct {
+	Name        Name
+	Column      ColumnDef
+	IfNotExists bool
+}
+
+// Subscribe is SUBSCRIBE of a query or a name.
+type Subscribe struct{ Query *Query }
+
+// Upkeep is BACKUP TO a Path, or else CHECKPOINT.
+type Upkeep struct{ Path Name }
+
+// SetVariable is SET @name = value.
+type SetVariable struct {
+	Name  Name
+	Value *Expr
+}
+
+// Standing is CREATE, DROP, START, STOP or REFRESH QUERY.
+type Standing struct {
+	Verb    string // in lower case
+	Name    Name
+	Options []Option
+	// Lenient is IF EXISTS or IF NOT EXISTS.
+	OrReplace, Lenient, FromBeginning bool
+	Insert                            *Insert
+	Body                              Span // of Insert
+	From, To                          *Expr
+}
+
+func (*Change) statement()      {}
+func (*Alter) statement()       {}
+func (*Subscribe) statement()   {}
+func (*Upkeep) statement()      {}
+func (*SetVariable) statement() {}
+func (*Standing) statement()    {}
+func (*Topology) statement()    {}
+func (*Placing) statement()     {}
+func (*Analyze) statement()     {}
+func (*Query) statement()       {}
+func (*Create) statement()      {}
+func (*Drop) statement()        {}
+func (*Insert) statement()      {}
+func (*Copy) statement()        {}
+func (*Set) statement()         {}
+func (*Describe) statement()    {}
+func (*Show) statement()        {}
+func (*Explain) statement()     {}

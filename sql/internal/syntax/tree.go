@@ -32,6 +32,7 @@ const (
 	Subquery                  // (Query)
 	Exists                    // EXISTS (Query)
 	InQuery                   // Args[0] IN (Query)
+	Variable                  // Name, in lower case and without the @
 )
 
 // Expr is an expression.

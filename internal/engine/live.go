@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/planner"
+	"github.com/moteql/moteql/storage"
+)
+
+// A livePlan is a plan on rows to come, with what it needs to follow the log.
+type livePlan struct {
+	run       *run
+	plan      *algebra.Node
+	prepared  *exec.Prepared
+	inGraph   *exec.Query
+	inputs    []stored
+	variables map[string]*algebra.Variable
+
+	// The tables and files that it joins. stamps tells how the files were when they were read.
+	tables []int64
+	files  []string
+	stamps string
+	stale  bool
+}
+
+// newLivePlan refuses a plan that could never answer. A fault in reading its tables is not wrapped in that refusal.
+func (r *run) newLivePlan(plan *algebra.Node, refuse func(error) error) (*livePlan, error) {
+	p := &livePlan{run: r, plan: planner.OptimizeRunning(plan, exec.Constant), variables: r.scope.variables}
+	for _, n := range p.plan.Operators() {
+		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && p.input(scan.Source.ID) == nil {
+			p.inputs = append(p.inputs, storedOf(scan))
+		} else if len(n.Inputs) == 2 && n.RowByRow() {
+			p.noteTables(n.Inputs[1])
+		}
+	}
+	return p, p.prepare(refuse)
+}
+
+func (p *livePlan) noteTables(table *algebra.Node) {
+	for _, n := range table.Operators() {
+		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Source.ID != 0 {
+			p.tables = append(p.tables, scan.Source.ID)
+		} else if ok && scan.Source.Options.Has("path") {
+			p.files = append(p.files, scan.Source.Options.Get("path"))
+		}
+	}
+}
+
+func (p *livePlan) input(id int64) *stored {
+	if i := slices.IndexFunc(p.inputs, func(s stored) bool { return s.id == id }); i >= 0 {
+		return &p.inputs[i]
+	}
+	return nil
+}
+
+func (p *livePlan) prepare(refuse func(error) error) (err error) {
+	var reading error
+	p.stamps, p.stale = p.stampFiles(), false
+	p.prepared, err = exec.Prepare(p.plan, p.run.settings.memoryLimit, func(part *algebra.Node, emit emitter) error {
+		reading = p.run.execute(part, emit)
+		return reading
+	})
+	if err != nil && reading == nil {
+		return refuse(err)
+	}
+	return err
+}
+
+func (p *livePlan) stampFiles() string {
+	var stamps strings.Builder
+	for _, pattern := range p.files {
+		paths, _ := filepath.Glob(pattern) // what is no pattern matches only itself
+		for _, path := range append(paths, pattern) {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				fmt.Fprintln(&stamps, path, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return stamps.String()
+}
+
+// start runs the plan in a graph.
+func (p *livePlan) start(graph *exec.Graph, consumer exec.Consumer) {
+	p.inGraph = graph.Start(p.prepared, p.run.settings.batchRows, p.run.settings.memoryLimit, consumer)
+	p.prepared = nil
+}
+
+// reload reads the joined tables again if they have changed, and reports whether it did.
+func (p *livePlan) reload() bool {
+	if !p.stale && p.stamps == p.stampFiles() {
+		return false
+	}
+	p.run = p.run.detached()
+	if err := p.prepare(func(err error) error { return err }); err != nil {
+		p.inGraph.Stop(fmt.Errorf("cannot read its tables again: %w", err))
+	} else {
+		p.inGraph.Reload(p.prepared)
+	}
+	p.prepared = nil
+	return true
+}
+
+// heed takes in what a record does to the plan's tables and variables, and reports whether it has new rows for it.
+func (p *livePlan) heed(record *storage.Record) (feeds bool) {
+	for _, c := range record.Changes {
+		if input := p.input(c.Table); input != nil && c.Drop {
+			p.inGraph.Stop(fmt.Errorf("%s has been dropped", input.name))
+		} else if input != nil && c.Rows() > 0 {
+			feeds = true
+		}
+		p.stale = p.stale || slices.Contains(p.tables, c.Table)
+	}
+	for name, v := range p.variables {
+		if note := record.Notes[variableNotes+name]; note != nil {
+			if err := assign(v, name, note); err != nil {
+				p.inGraph.Stop(err)
+			}
+			p.stale = p.stale || len(p.tables)+len(p.files) > 0 // a table's filter may read it
+		}
+	}
+	return feeds
+}
+
+// feed gives a graph the new rows of a record, for those of its tables that input knows.
+func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input func(id int64) *stored, late func(exec.Late)) error {
+	for _, c := range record.Changes {
+		if s := input(c.Table); s != nil {
+			if err := tail.NewRows(c, s.layout, func(b *batch.Batch) error {
+				if turnedAway := graph.Feed(s.name, s.own(b)); turnedAway.Rows != nil {
+					late(turnedAway)
+				}
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// feedHistory gives a graph the stored rows of the plan's inputs, level in time, for as long as more says.
+func (p *livePlan) feedHistory(graph *exec.Graph, view *storage.Snapshot, more func() bool) error {
+	type history struct {
+		stored
+		rows *storage.Reader
+		time int64
+	}
+	var open []*history
+	for _, s := range p.inputs {
+		rows := view.Read(storage.Request{Table: s.id, Layout: s.layout, Columns: s.layout.All(), Threads: p.run.settings.threads})
+		defer rows.Close()
+		open = append(open, &history{s, rows, batch.NoTime})
+	}
+	for len(open) > 0 && more() {
+		h := slices.MinFunc(open, func(a, b *history) int { return cmp.Compare(a.time, b.time) })
+		b, err := h.rows.Next()
+		if err = errors.Join(p.run.ctx.Err(), err); errors.Is(err, io.EOF) {
+			open = slices.DeleteFunc(open, func(other *history) bool { return other == h })
+			continue
+		} else if err != nil {
+			return err
+		}
+		h.time = b.Cols[h.layout.Time].Ints[b.N-1]
+		p.run.meter.rows.Add(int64(b.N))
+		graph.Feed(h.name, h.own(b))
+	}
+	return p.run.ctx.Err()
+}

@@ -1,0 +1,232 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/planner"
+	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
+)
+
+// A standing query is one of CREATE QUERY. All that outlasts the process is in notes of the
+// store, which commit with its rows. Its rows for a record go with its progress, which names
+// that record. Now and then a checkpoint saves its state, and holds the log from there. After
+// a restart it reads on from the checkpoint, and gives nothing until it has passed its progress.
+type standing struct {
+	standingDefinition
+	progress
+	err  error // why it has failed
+	late int64
+
+	// The rest is for one that runs.
+	*livePlan
+	graph    *exec.Graph
+	sink     *checker
+	position int64 // of the last record that it has taken
+	muted    bool
+	ended    bool
+	txn      *storage.Txn // for the present record, once that has given a row
+	given    int64        // rows in txn
+	// Since the checkpoint: when that was, the rows taken, and whether the log has had any changes.
+	saved  time.Time
+	taken  int64
+	behind bool
+}
+
+// The prefixes of a standing query's notes. That of its definition is also that of its hold.
+const (
+	queryNotes      = "query/"
+	progressNotes   = "progress/"
+	checkpointNotes = "checkpoint/"
+)
+
+type standingDefinition struct {
+	Name, Text, Zone string
+	Priority         int
+	State            string // running, stopped or finished
+	MemoryLimit      int64
+	// Streams has all that the statement names, as they were then. Later changes do not alter its plan.
+	Streams   []*catalog.Stream
+	Variables map[string]batch.Type
+	Routes    []route
+}
+
+type progress struct{ Through, Rows int64 }
+
+type checkpoint struct {
+	// Plan is what State is the state of.
+	Plan      string
+	Variables map[string]batch.Value
+	State     []byte
+}
+
+func (q *standing) note(prefix string) string { return prefix + strings.ToLower(q.Name) }
+
+func noteJSON[T any](txn *storage.Txn, name string, value T) {
+	data, _ := json.Marshal(value) // these types cannot fail
+	txn.Note(name, data)
+}
+
+func (q *standing) runs() bool { return q.livePlan != nil }
+
+// Push and End make a standing query an exec.Consumer.
+func (q *standing) Push(b *batch.Batch) error {
+	if q.muted {
+		return nil
+	}
+	q.given += int64(b.N)
+	return q.sink.add(q.pending(), b)
+}
+
+func (q *standing) End(cause error) { q.ended, q.err = true, cause }
+
+func (q *standing) pending() *storage.Txn {
+	if q.txn == nil {
+		q.txn = q.run.engine.store.Begin()
+	}
+	return q.txn
+}
+
+// begin starts the query's operators, with no state.
+func (q *standing) begin(p *livePlan, insert *catalog.Command) (err error) {
+	if q.sink, err = newChecker(insert); err != nil {
+		return err
+	}
+	q.livePlan, q.graph, q.ended, q.err, q.saved = p, &exec.Graph{}, false, nil, time.Now()
+	p.start(q.graph, q)
+	return q.err
+}
+
+// halt lets go of the query's operators, and of the rows that it has not handed on.
+func (q *standing) halt(cause error) {
+	if q.txn != nil {
+		q.txn.Abort()
+	}
+	q.late = q.lateRows()
+	q.livePlan, q.graph, q.txn, q.given, q.err = nil, nil, nil, 0, cause
+}
+
+// take gives the query a record, and returns the transaction of what came of it, or nil.
+func (q *standing) take(tail *storage.Tail, record *storage.Record, late func(exec.Late)) *storage.Txn {
+	q.position, q.muted, q.behind = record.Position, record.Position <= q.Through, q.behind || len(record.Changes) > 0
+	if q.heed(record) {
+		if q.reload() {
+			q.saved = time.Time{} // a restart must not read these rows with the tables of a later time
+		}
+		for _, c := range record.Changes {
+			if q.input(c.Table) != nil {
+				q.taken += c.Rows()
+			}
+		}
+		if err := feed(q.graph, tail, record, q.input, late); err != nil {
+			q.inGraph.Stop(err)
+		}
+	}
+	return q.settle()
+}
+
+// settle ends the work on a record.
+func (q *standing) settle() (txn *storage.Txn) {
+	if q.err != nil {
+		q.halt(q.err)
+		return nil
+	} else if q.ended {
+		q.State = finished
+		noteJSON(q.pending(), q.note(queryNotes), q.standingDefinition)
+		q.txn.Hold(q.note(queryNotes), 0)
+		defer q.halt(nil)
+	}
+	if q.txn != nil {
+		q.progress = progress{max(q.Through, q.position), q.Rows + q.given}
+		noteJSON(q.txn, q.note(progressNotes), q.progress)
+	}
+	txn, q.txn, q.given = q.txn, nil, 0
+	return txn
+}
+
+func (q *standing) shape() string { return strings.Join(planner.Explain(q.plan, nil), "\n") }
+
+// save adds a checkpoint to a transaction.
+func (q *standing) save(txn *storage.Txn) error {
+	if q.stale {
+		q.reload()
+	}
+	state, err := q.inGraph.Save()
+	c := checkpoint{Plan: q.shape(), Variables: map[string]batch.Value{}, State: state}
+	for name, v := range q.variables {
+		c.Variables[name] = v.Value
+	}
+	data, fault := encode(c)
+	if err = cmp.Or(q.err, err, fault); err != nil {
+		return fmt.Errorf("cannot save its state: %w", err)
+	}
+	txn.Note(q.note(checkpointNotes), data)
+	txn.Hold(q.note(queryNotes), q.position+1)
+	q.saved, q.taken, q.behind = time.Now(), 0, false
+	return nil
+}
+
+func (q *standing) due(o *Options) bool {
+	return q.taken >= o.CheckpointRows || q.behind && time.Since(q.saved) >= o.CheckpointEvery
+}
+
+// bind binds the query's statement to the definitions that it was created on.
+func (q *standing) bind(r *run, live bool) (*catalog.Command, error) {
+	r.settings.zone, r.settings.memoryLimit, r.scope.frozen = q.Zone, q.MemoryLimit, q.Streams
+	return sql.BindStanding(q.Text, q.Zone, live, r.scope)
+}
+
+// restore starts the query from its checkpoint.
+func (q *standing) restore(e *Engine) error {
+	c, err := decode[checkpoint](e.store.Note(q.note(checkpointNotes)))
+	if err = errors.Join(err, q.readProgress(e.store)); err != nil {
+		return fmt.Errorf("cannot read its checkpoint: %w", err)
+	}
+	r := e.background()
+	for name, value := range c.Variables {
+		r.scope.variables[name] = &algebra.Variable{Value: value}
+	}
+	insert, err := q.bind(r, true)
+	if err != nil {
+		return err
+	}
+	p, err := r.newLivePlan(insert.Plan, func(err error) error { return err })
+	if q.muted, q.position = true, e.store.Hold(q.note(queryNotes))-1; err == nil {
+		err = q.begin(p, insert)
+	}
+	switch {
+	case err != nil:
+		return err
+	case q.shape() != c.Plan:
+		return errors.New("its plan is not the one that its state was saved for\nhint: drop the query, and create it again")
+	}
+	return q.inGraph.Restore(c.State)
+}
+
+func (q *standing) readProgress(store *storage.Store) error {
+	return json.Unmarshal(store.Note(q.note(progressNotes)), &q.progress)
+}
+
+// state is what SHOW QUERIES calls it.
+func (q *standing) state() string {
+	if q.err != nil {
+		return failed
+	}
+	return q.State
+}
+
+func (q *standing) lateRows() int64 {
+	if q.runs() {
+		return q.inGraph.Late()
+	}
+	return q.late
+}

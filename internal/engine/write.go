@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
+)
+
+// A checker turns a stream's rows into stored ones. It fails on a row that no query could read.
+type checker struct {
+	stored
+	step    *exec.Step
+	columns []int // where each stored column stands among the stream's
+	view    batch.Batch
+	put     func(*batch.Batch) error
+	oldest  int64
+}
+
+func newChecker(c *catalog.Command) (k *checker, err error) {
+	k = &checker{stored: storedOf(c.Check.Op.(*algebra.Scan)), oldest: batch.EndOfTime}
+	for _, f := range k.layout.Schema {
+		k.columns = append(k.columns, c.Check.Schema.Index(f.Name))
+	}
+	k.step, err = exec.NewStep(c.Check, batch.DefaultRows, batch.EndOfTime, k)
+	return k, err
+}
+
+// check passes put the rows of b, which has no selection, as they are stored.
+func (k *checker) check(b *batch.Batch, put func(*batch.Batch) error) error {
+	k.put = put
+	err := k.step.Push(0, b, batch.NoTime)
+	if bad, ok := errors.AsType[*algebra.BadRow](err); ok {
+		return fmt.Errorf("cannot add row %d to %s: column %s %s", bad.Line, k.name, bad.Column, bad.Cause)
+	}
+	return err
+}
+
+// Push and Advance make a checker the sink of its step.
+func (k *checker) Push(b *batch.Batch) error {
+	k.view = batch.Batch{Cols: k.view.Cols[:0], N: b.N}
+	for _, c := range k.columns {
+		k.view.Cols = append(k.view.Cols, b.Cols[c])
+	}
+	if k.layout.Retention > 0 {
+		k.oldest = min(k.oldest, slices.Min(b.Time))
+	}
+	return k.put(&k.view)
+}
+
+func (*checker) Advance(int64) error { return nil }
+
+func (k *checker) add(txn *storage.Txn, b *batch.Batch) error {
+	return k.check(b, func(rows *batch.Batch) error { return txn.Add(k.id, k.layout, rows) })
+}
+
+// A transaction is writes that take effect together.
+type transaction struct {
+	*storage.Txn
+	targets []*checker
+	failure error // of one of its statements
+}
+
+// write makes one statement's changes: in the session's transaction if it has one, and else in one that it commits.
+func (r *run) write(c *catalog.Command, change func(*storage.Txn, *checker) error) error {
+	k, err := newChecker(c)
+	if err != nil {
+		return err
+	}
+	t := r.session.transaction
+	if t == nil {
+		t = &transaction{Txn: r.engine.store.Begin()}
+		defer t.Abort()
+	}
+	if i := slices.IndexFunc(t.targets, func(other *checker) bool { return other.id == k.id }); i >= 0 {
+		k.oldest, t.targets[i] = t.targets[i].oldest, k
+	} else {
+		t.targets = append(t.targets, k)
+	}
+	t.failure = errors.New("one of its statements did not finish")
+	if t.failure = change(t.Txn, k); t.failure != nil || t == r.session.transaction {
+		return t.failure
+	}
+	return r.commit(t)
+}
+
+// commit returns once the changes are durable, and the running queries have them.
+func (r *run) commit(t *transaction) error {
+	e := r.engine
+	if err := e.commitIfDefined(t); err != nil {
+		return err
+	}
+	for _, k := range t.targets {
+		if k.layout.Retention > 0 && k.oldest < e.store.Extent(k.id).Cutoff {
+			r.warn(fmt.Sprintf("rows of %s from %s on are older than its retention, and are not kept", k.name, literal.AppendTime(nil, k.oldest, time.UTC)))
+		}
+	}
+	r.deliver()
+	return nil
+}
+
+func (e *Engine) commitIfDefined(t *transaction) error {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	for _, k := range t.targets {
+		if current, ok := e.catalog.Stream(k.name); !ok || current.ID != k.id {
+			return fmt.Errorf("%s was dropped or replaced while its rows were being changed", k.name)
+		}
+	}
+	return e.store.Commit(t.Txn)
+}
+
+// insert adds all of the command's rows, or none.
+func (r *run) insert(c *catalog.Command) (rows int64, err error) {
+	err = r.write(c, func(txn *storage.Txn, k *checker) error {
+		return r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
+			rows += int64(b.N)
+			return k.add(txn, b)
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rows, nil
+}
+
+// bindAppend binds the insertion of rows whose columns have the given names.
+func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, lenient bool) (*catalog.Command, error) {
+	source := &algebra.Source{Name: catalog.GivenRows}
+	for i, name := range names {
+		source.Columns = append(source.Columns, algebra.SourceColumn{Name: name, Type: chunks[0].Cols[i].Type})
+	}
+	r.scope.rows[source.Name] = chunksOf(chunks...)
+	return sql.BindAppend(stream, source, lenient, r.settings.zone, r.scope)
+}
+
+// change carries out UPDATE or DELETE, and returns how many rows matched.
+func (r *run) change(c *catalog.Command) (matched int64, err error) {
+	chosen := r.optimize(c.Chosen)
+	first := chosen.Operators()[0].Op.(*algebra.Scan)
+	plan, bounds := r.optimize(c.Plan), boundsOf(chosen)[first]
+	err = r.write(c, func(txn *storage.Txn, k *checker) error {
+		// Subqueries see the rows as they were before the statement.
+		if r.view, err = r.snapshot(); err != nil {
+			return err
+		}
+		defer r.view.Close()
+		return txn.Rewrite(r.ctx, k.id, k.layout, bounds, func(rows *storage.Reader, keep func(*batch.Batch) error) (bool, error) {
+			r.scope.rows[catalog.GivenRows] = func() func() (*batch.Batch, error) {
+				return func() (*batch.Batch, error) {
+					b, err := rows.Next()
+					if err != nil {
+						return nil, err
+					}
+					return k.own(b), nil
+				}
+			}
+			before := matched
+			err := r.execute(plan, func(b *batch.Batch) error {
+				kept := rowsWhere(b.N, func(row int) bool { return b.Cols[len(b.Cols)-1].Ints[row] == 0 })
+				if matched += int64(b.N - len(kept)); c.Verb == catalog.Delete && len(kept) < b.N {
+					b = (&batch.Batch{Cols: b.Cols, N: b.N, Sel: kept}).Clone()
+				}
+				if b.N == 0 {
+					return nil
+				}
+				return k.check(b, keep)
+			})
+			k.oldest = batch.EndOfTime // no row is new
+			return matched > before, err
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	return matched, nil
+}
+
+func rowsWhere(n int, test func(row int) bool) []int32 {
+	rows := make([]int32, 0, n)
+	for row := range n {
+		if test(row) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}

@@ -1,0 +1,88 @@
+package bind
+
+import (
+	"strconv"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/suggest"
+	"github.com/moteql/moteql/sql/internal/graph"
+	"github.com/moteql/moteql/sql/internal/syntax"
+)
+
+// Standing binds the stored statement of a running query, on the rows to come or else on those so far.
+func Standing(definition, zone string, live bool, source SchemaSource) (*catalog.Command, error) {
+	tree, _, err := graph.Parse(definition)
+	if err != nil {
+		return nil, err
+	}
+	b := newBinder(source, definition, zone, nil)
+	b.live = live
+	c := b.insertRunning(tree.(*syntax.Standing))
+	if b.err != nil {
+		return nil, b.err
+	}
+	return c, nil
+}
+
+func (b *binder) insertRunning(s *syntax.Standing) *catalog.Command {
+	if target := b.insertable(s.Insert.Name); target != nil {
+		return b.insertInto(target, s.Insert)
+	}
+	return nil
+}
+
+func (b *binder) standing(s *syntax.Standing) *catalog.Command {
+	verbs := map[string]catalog.Verb{"drop": catalog.DropQuery, "start": catalog.StartQuery, "stop": catalog.StopQuery, "refresh": catalog.RefreshQuery}
+	c := &catalog.Command{Verb: verbs[s.Verb], Name: s.Name.Text, Replace: s.OrReplace, IfNotExists: s.Lenient, FromBeginning: s.FromBeginning}
+	_, _, exists := b.Query(s.Name.Text)
+	switch {
+	case s.Lenient && exists == (s.Verb == "create"):
+		return &catalog.Command{}
+	case s.Verb == "refresh":
+		bound := func(e *syntax.Expr) syntax.Item {
+			return syntax.Item{Expr: &syntax.Expr{Kind: syntax.Cast, Span: e.Span, Args: []*syntax.Expr{e}, Type: batch.Timestamp}}
+		}
+		c.Plan = b.query(selecting(nil, nil, bound(s.From), bound(s.To)), nil, nil).node
+	case s.Verb == "create":
+		b.refuseDot(s.Name, "query")
+		for _, o := range s.Options {
+			var err error
+			if o.Name.Text != "priority" {
+				b.fail(o.Name.Span, "unknown option %s", o.Name.Text).WithHint(suggest.Hint(o.Name.Text, []string{"priority"}))
+			} else if c.Priority, err = strconv.Atoi(o.Values[0].Text); err != nil || len(o.Values) > 1 {
+				b.fail(o.Values[0].Span, "priority must be a whole number")
+			}
+		}
+		b.live, b.args = true, nil
+		c.Verb, c.Sink = catalog.CreateQuery, b.insertRunning(s)
+		c.Text = b.storedText(syntax.Span{To: s.Body.To})
+	}
+	return c
+}
+
+// standingView returns the rows of a running query as a view, or nil if there is no such query.
+func (b *binder) standingView(name string) *catalog.Stream {
+	definition, zone, ok := b.Query(name)
+	if !ok {
+		return nil
+	}
+	tree, _, _ := graph.Parse(definition) // it was parsed before it was stored
+	s := tree.(*syntax.Standing)
+	rows := s.Insert.Query.Span
+	return &catalog.Stream{Kind: "view", Source: algebra.Source{Name: s.Name.Text, Zone: zone}, Query: definition[rows.From:s.Body.To], Standing: definition}
+}
+
+func (b *binder) variable(e *syntax.Expr) *algebra.Expr {
+	value := b.Variable(e.Name.Text, b.live)
+	switch {
+	case b.defining:
+		b.fail(e.Span, "a computed column cannot read a variable").WithHint("use a view")
+	case value == nil:
+		b.fail(e.Span, "the variable @%s has no value", e.Name.Text).WithHint("give it one, as in SET @" + e.Name.Text + " = 38")
+	default:
+		return value
+	}
+	return null()
+}
