@@ -151,7 +151,9 @@ func (r *run) explainDelay(c sql.Bound, result *Result) error {
 	if err != nil {
 		return c.Locate(err)
 	}
-	r.notes = append(r.notes, notes...)
+	if r.notes = append(r.notes, notes...); r.settings.curfew > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("the curfew is left out: each mote that sends a result's rows or partial states may hold them up to %s longer", r.settings.curfew))
+	}
 	return r.give(c, result, delaySchema, func(emit emitter) error {
 		return emit(batchOf(delaySchema, func(add func(...batch.Value)) {
 			for _, row := range results {

@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,7 +20,7 @@ func (d dice) network(nodes []string) []string {
 			pick(d, 8, 29, 1000), pick(d, "0", "0", "'1nJ'"), pick(d, "'1uJ'", "'1mJ'"))
 		if kind == "hub" {
 			options = "like = 'server', battery = 1e15, cycle_energy = " + pick(d, "0", "'1mJ'", "'1mJ'")
-		} else if d.chance(10) {
+		} else if d.chance(20) {
 			options += ", operators = ('filter', 'map', 'number', 'over')"
 		}
 		statements = append(statements, fmt.Sprintf("CREATE NODE TYPE %s WITH (mote = true, %s);", kind, options))
@@ -129,5 +131,48 @@ func TestRandomFailures(t *testing.T) {
 	}
 	if gained <= 0 {
 		t.Errorf("placing again brought in %d more readings", gained)
+	}
+}
+
+var sentNote = regexp.MustCompile(`sent (\d+) bytes.* (\d+) bytes were predicted`)
+
+// Under any curfew the bytes are predicted within 15%, and the motes use no more energy than without one.
+func TestRandomPlacementsUnderCurfew(t *testing.T) {
+	d, rows := newDice(1), []string{}
+	for i := range 6 * 400 {
+		if temp := fmt.Sprint(d.between(40, 160), "/4.0"); d.chance(90) {
+			rows = append(rows, fmt.Sprintf("(to_timestamp(%d), %d, %s, %d)", 1800000000+i/6*30, 1+i%6, map[bool]string{true: temp, false: "NULL"}[d.chance(95)], d.IntN(4)))
+		}
+	}
+	u := newUser(t)
+	defer u.leave(t)
+	if _, err := u.perform(block{text: `CREATE NODE gw; CREATE LINK gw TO base;
+		INSERT INTO system.nodes (name, type) SELECT CAST(n AS INT), 'mica2' FROM UNNEST([1, 2, 3, 4, 5, 6]) AS t(n);
+		INSERT INTO system.links (sender, receiver) VALUES ('1', 'gw'), ('2', '1'), ('3', '1'), ('4', '2'), ('5', '2'), ('6', 'gw');
+		CREATE STREAM s (ts TIMESTAMP, mote INT, temp DOUBLE, k INT) WITH (node_column = mote, interval = '30s');
+		INSERT INTO s VALUES ` + strings.Join(rows, ", ") + "; ANALYZE s;"}); err != nil {
+		t.Fatal(err)
+	}
+	for _, query := range []string{
+		"avg(temp) FROM s [PARTITION BY mote ROWS 3]", "k FROM s", "temp FROM s", "k FROM s WHERE temp > 35",
+		"avg(temp) FROM s [TUMBLING 1min]", "median(k) FROM s [TUMBLING 2min]", "k, count(*) FROM s [TUMBLING 1min] GROUP BY k",
+	} {
+		without := 0.0
+		for _, curfew := range []string{"0s", "45s", "5min", "1h"} {
+			answers, err := u.perform(block{text: fmt.Sprintf("SET curfew = '%s'; SIMULATE SELECT %s; SELECT sum(radio_joules) FROM system.simulation;", curfew, query)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			notes, joules := answers[len(answers)-2].notes, answers[len(answers)-1].rows[0][0].Float
+			match := sentNote.FindStringSubmatch(strings.Join(notes, "\n"))
+			if match == nil {
+				t.Fatalf("%s: the notes are %q", query, notes)
+			}
+			sent, _ := strconv.ParseFloat(match[1], 64) // the pattern admits only digits
+			predicted, _ := strconv.ParseFloat(match[2], 64)
+			if without = cmp.Or(without, joules); joules > without || math.Abs(predicted/sent-1) > 0.15 {
+				t.Errorf("%s under a curfew of %s: %s, for %g J against %g J without", query, curfew, match[0], joules, without)
+			}
+		}
 	}
 }

@@ -1,10 +1,12 @@
 package network
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
 )
 
 const (
@@ -86,6 +88,10 @@ func (t *Type) Lacks(n *algebra.Node) (lacking string) {
 		if name = "map"; !slices.ContainsFunc(op.Columns, func(c algebra.Named) bool { return len(c.Expr.Args) > 0 }) {
 			return ""
 		}
+	case *algebra.Distinct:
+		if t.Mote && op.Samples() { // it sets the sensor's timer
+			return ""
+		}
 	case *algebra.Aggregate:
 		calls = op.Calls
 	case *algebra.Over:
@@ -97,8 +103,9 @@ func (t *Type) Lacks(n *algebra.Node) (lacking string) {
 		return ""
 	}
 	need := func(function string) {
-		if !slices.Contains(t.Functions, function) {
-			lacking = "the function " + function
+		plain := cmp.Or(counterparts[function], function)
+		if !slices.Contains(t.Functions, function) && !slices.Contains(t.Functions, plain) {
+			lacking = "the function " + plain
 		}
 	}
 	for _, c := range calls {
@@ -106,7 +113,9 @@ func (t *Type) Lacks(n *algebra.Node) (lacking string) {
 	}
 	algebra.WithExprs(n.Op, func(e *algebra.Expr) *algebra.Expr {
 		e.Any(func(x *algebra.Expr) bool {
-			if x.Op == algebra.OpCall && !slices.Contains(elementary, x.Name) {
+			// On truth values coalesce is mere logic, and it is how the binder writes ELSE.
+			logic := x.Name == "coalesce" && x.Type == batch.Bool
+			if x.Op == algebra.OpCall && !logic && !slices.Contains(elementary, x.Name) {
 				need(x.Name)
 			}
 			return false
@@ -115,6 +124,9 @@ func (t *Type) Lacks(n *algebra.Node) (lacking string) {
 	})
 	return lacking
 }
+
+// counterparts has the plain function that does the work of another. The binder also writes these where the user did not.
+var counterparts = map[string]string{"first_value": "first", "last_value": "last", "coalesce": "if", "ifnull": "if"}
 
 // elementary are the operators on values that every type has.
 var elementary = strings.Split("+,-,*,/,%,div,neg,=,<>,<,<=,>,>=,not,in,is null,is distinct from", ",")

@@ -40,6 +40,8 @@ type Step struct {
 	Each bool
 	// Merges says that it merges partial states, and so may have flows between its own instances.
 	Merges bool
+	// Hosts says that an instance may also take the rows of motes that cannot run the step, and so may be on a node that samples nothing.
+	Hosts bool
 
 	// Layout is how its rows travel.
 	Layout network.Layout
@@ -56,9 +58,22 @@ type Step struct {
 	// Work is the stated time of one firing, by which it delays what it puts out.
 	Work time.Duration
 	// State is the bytes that an instance is expected to hold.
-	State float64
+	State   float64
+	Holding Holding
 	// Operators describes the step's operators, each after its inputs.
 	Operators []Operator
+}
+
+// Holding says how an instance's state follows from the rows that it really has. Where all is 0, they do not tell.
+type Holding struct {
+	// PerKey is the bytes for each value that the input's columns Keys have ever had.
+	PerKey float64
+	Keys   []int
+	// PerRow is the bytes for each row that came in during the last Span of event time.
+	PerRow float64
+	Span   int64
+	// PerResult is the bytes for each row of one firing.
+	PerResult float64
 }
 
 // Source is where a step's rows come from.

@@ -153,6 +153,7 @@ func (s *simulation) outcome() *Outcome {
 	if s.lost.rows > 0 {
 		s.warn("rows and partial states that were lost on the way: %d", s.lost.rows)
 	}
+	s.checkMemory()
 	o.Warnings = s.lost.warnings
 	return o
 }

@@ -55,7 +55,7 @@ type heldRow struct {
 
 func (in *inlet) open(from *runner) *lane {
 	l := &lane{inlet: in, from: from, mark: batch.NoTime}
-	if in.merges = from.Each && (!in.to.Each || in.to.Merges); !in.merges {
+	if in.merges = from.Each && (!in.to.Each || in.to.Merges || in.to.Hosts); !in.merges {
 		return l
 	}
 	in.lanes.less, in.lanes.moved = func(a, b *lane) bool { return a.mark < b.mark }, func(l *lane, to int) { l.place = to }

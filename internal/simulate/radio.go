@@ -44,7 +44,8 @@ func (s *simulation) post(r *runner, c *channel, m message) {
 		bytes += r.Layout.RowBytes(m.rows, row)
 	}
 	mote := s.net.Nodes[r.node].Type
-	if c.waiting && c.bytes+bytes > mote.Payload {
+	// A watermark that waits alone goes with the rows, however many they are.
+	if c.bytes > 0 && c.bytes+bytes > mote.Payload {
 		s.release(r, c)
 	}
 	if c.rows == nil {

@@ -20,6 +20,7 @@ type runner struct {
 	channels  []*channel
 	beats     *algebra.Grid
 	dead      bool
+	gauge     gauge
 
 	// It has put out rows and mark, and flushed is the mark that it has passed on.
 	rows          *batch.Batch
@@ -98,12 +99,12 @@ func (s *simulation) wire() {
 	}
 }
 
-// connect returns the lanes of the old runners that are to be closed. A runner that merged and is no longer
-// in the plan keeps its own, to hand on what it holds once its inputs have ended.
+// connect returns the lanes of the old runners that are to be closed. A runner that merged or hosted and is no
+// longer in the plan keeps its own, to hand on what it holds once its inputs have ended.
 func (s *simulation) connect(old map[placed.Instance]*runner) (stale []*lane) {
 	had := map[*runner][]*lane{}
 	for _, key := range sortedInstances(old) {
-		if r := old[key]; s.runners[key] != nil || !r.Merges {
+		if r := old[key]; s.runners[key] != nil || !r.Merges && (!r.Hosts || r.Source != nil) {
 			for _, c := range r.channels {
 				s.release(r, c)
 				had[r] = append(had[r], c.lanes...)
@@ -147,7 +148,9 @@ func (s *simulation) give(in *inlet, rows *batch.Batch, mark int64) {
 	if rows != nil && len(rows.Time) == 0 && s.Replace != nil {
 		in.table = append(in.table, rows.Clone())
 	}
-	s.compute(r, int(rowsOf(rows)))
+	if s.compute(r, int(rowsOf(rows))); rows != nil && s.net.Nodes[r.node].Memory > 0 {
+		r.gauge.took(&r.Holding, rows)
+	}
 	if s.fail(r.operators.Push(in.input, rows, mark)); s.err == nil {
 		s.flush(r)
 	}
@@ -168,6 +171,7 @@ func (s *simulation) flush(r *runner) {
 	m := message{mark: r.mark}
 	if r.flushed = r.mark; r.rows.N > 0 {
 		m.rows = r.rows.Clone()
+		r.gauge.gave(&r.Holding, m.rows)
 		r.rows.Reset()
 	}
 	post := func() {

@@ -2,7 +2,7 @@ package delay
 
 import (
 	"cmp"
-	"math"
+	"errors"
 
 	"github.com/moteql/moteql/internal/algebra"
 )
@@ -40,7 +40,7 @@ func (c cycle) counting(size, slide int64, keyed bool) cycle {
 		c.count, c.copies = c.count*float64(c.copies), 1
 	}
 	if size > slide {
-		c.warmUp = algebra.AddTime(c.warmUp, int64(min(1e18, math.Ceil(float64(size-slide)/c.count)*float64(c.period))))
+		c.warmUp = algebra.AddTime(c.warmUp, c.span(size-slide))
 	}
 	c = c.times(slide / algebra.GCD(slide, int64(c.count)))
 	c.count /= float64(slide)
@@ -95,12 +95,21 @@ func (a *analysis) cycleOf(n *algebra.Node) (cycle, error) {
 	c := a.cycles[n.Input()]
 	switch op := n.Op.(type) {
 	case *algebra.Sort:
-		return c, errNeverSteady("a sorted result")
-	case *algebra.Over:
-		if op.Hold == algebra.HoldAll {
-			return c, errNeverSteady("a function OVER the whole input")
+		if !n.Ordered || !fills(n.Input()) {
+			return c, errNeverSteady("a sorted result")
 		}
-		a.note("%s is taken to need no row but its own", op.Call.Function.Name)
+	case *algebra.Fill:
+		if windows := float64(c.period / a.scale(op.Window.Slide.Nanos())); windows > c.count {
+			// An empty window waits for the next that has rows.
+			c.warmUp, a.ahead = algebra.AddTime(c.warmUp, c.period), algebra.AddTime(a.ahead, c.period)
+			c.count, c.traced = windows, windows
+		}
+	case *algebra.Over:
+		return a.overCycle(op, c)
+	case *algebra.Report:
+		if op.Mode == algebra.DStream {
+			return a.leavingCycle(n.Input(), c)
+		}
 	case *algebra.Number:
 		return c.counting(1, 1, false), nil
 	case *algebra.Filter:
@@ -141,11 +150,38 @@ func (a *analysis) cycleOf(n *algebra.Node) (cycle, error) {
 	return c, nil
 }
 
+// fills reports whether the only rows out of time order are those of a FILL, which the binder sorts into place.
+func fills(n *algebra.Node) bool {
+	for n.RowByRow() {
+		n = n.Input()
+	}
+	_, is := n.Op.(*algebra.Fill)
+	return is
+}
+
+// leavingCycle is that of the rows that leave a relation.
+func (a *analysis) leavingCycle(relation *algebra.Node, c cycle) (cycle, error) {
+	for relation.RowByRow() {
+		relation = relation.Input()
+	}
+	w, ok := relation.Op.(*algebra.Window)
+	switch {
+	case ok && w.Kind == algebra.UnboundedWindow:
+		return c, errors.New("no row leaves an unbounded window, so DSTREAM has no results\nhint: give the window a size")
+	case ok && w.Kind == algebra.RangeWindow:
+		return c, nil
+	case !ok || w.Kind == algebra.ValueWindow:
+		a.note("the rows of a firing are taken to leave at the next")
+	}
+	c.warmUp = algebra.AddTime(c.warmUp, c.period)
+	return c, nil
+}
+
 // timed is for an operator that gives at most a row in each step of time, and looks back over a span.
 func (c cycle) timed(step, span int64) cycle {
 	c = c.along(step)
 	c.count, c.warmUp = max(1, min(c.count, float64(c.period/step))), algebra.AddTime(c.warmUp, span)
-	c.traced = max(c.traced, float64(c.period/step))
+	c.traced = float64(c.period / step)
 	return c
 }
 
@@ -158,7 +194,9 @@ func (a *analysis) windowCycle(w *algebra.Window, c cycle) (cycle, error) {
 	case algebra.RangeWindow:
 		c.warmUp = algebra.AddTime(c.warmUp, w.Size.Nanos())
 	case algebra.SessionWindow:
-		a.note("each session is taken to have one row")
+		if c.warmUp = algebra.AddTime(c.warmUp, w.Size.Nanos()); c.count > 1 { // the first session may lack rows
+			c.warmUp = algebra.AddTime(c.warmUp, c.period)
+		}
 	case algebra.UnboundedWindow, algebra.ValueWindow:
 		a.note("of a window that is unbounded or on a value, only the newest row is taken to cause a result")
 	}

@@ -42,8 +42,11 @@ type analysis struct {
 	changed   float64 // the largest part by which scale has changed a period
 	cycles    map[*algebra.Node]cycle
 	traces    map[*algebra.Node]*trace
-	horizon   int64
-	notes     []string
+	thinned   map[*algebra.Node][]*algebra.Window
+	// The steady state ends at horizon. Rows are traced until later, as some operators look ahead.
+	horizon, ahead, until int64
+	err                   error
+	notes                 []string
 }
 
 // Of returns the results of one steady state in the order in which they come, and what it had to assume.
@@ -62,7 +65,7 @@ func Of(plan *algebra.Node, model Model) (results []Result, notes []string, err 
 			return nil, nil, err
 		} else if fits {
 			results = a.steadyState(plan)
-			return results, a.notes, nil
+			return results, a.notes, a.err
 		}
 	}
 	return nil, nil, fmt.Errorf("even with its periods scaled, the steady state has more than %d results or %d rows\n"+
@@ -102,13 +105,20 @@ func (a *analysis) measure(plan *algebra.Node) (fits bool, err error) {
 	}
 	top, rows := a.cycles[plan], 0.0
 	horizon := (math.Ceil(float64(top.warmUp)/float64(top.period)) + 1) * float64(top.period)
+	until := horizon + float64(a.ahead)
+	a.thin()
 	for _, n := range a.operators {
-		rows = max(rows, a.cycles[n].traced*horizon/float64(a.cycles[n].period))
+		traced := a.cycles[n].traced * until / float64(a.cycles[n].period)
+		if a.thinned[n] != nil {
+			traced = min(traced, a.edgeRows(n, until))
+		}
+		rows = max(rows, traced)
 	}
-	if horizon > 1e18 || rows > mostRows || top.count > mostResults {
+	if until > 1e18 || rows > mostRows || top.count > mostResults {
 		return false, nil
 	}
 	a.horizon = ((top.warmUp+top.period-1)/top.period + 1) * top.period
+	a.until = a.horizon + a.ahead
 	return true, nil
 }
 
@@ -144,15 +154,19 @@ func (a *analysis) steadyState(plan *algebra.Node) (results []Result) {
 	return results
 }
 
-// periodOf returns that of a scan: the declared one, or else that at which a Sense samples it.
+// periodOf returns that of a scan: the declared one, or else the longest that serves each Sense that samples it.
 func (a *analysis) periodOf(n *algebra.Node, scan *algebra.Scan) (int64, error) {
 	if period, err := literal.ParseDuration(scan.Source.Options.Get("interval")); err == nil {
 		return a.scale(period), nil
 	}
+	period := int64(0)
 	for _, reader := range a.operators {
 		if op, ok := reader.Op.(*algebra.Distinct); ok && op.Samples() && slices.Contains(reader.Operators(), n) {
-			return a.scale(op.Within), nil
+			period = algebra.GCD(a.scale(op.Within), period)
 		}
+	}
+	if period > 0 {
+		return period, nil
 	}
 	return 0, fmt.Errorf("%s has no sampling period, which delays depend on\nhint: create it WITH (interval = '…'), or read it with Sense[interval=…]", scan.Source.Name)
 }

@@ -1,9 +1,7 @@
 package delay
 
 import (
-	"cmp"
 	"slices"
-	"sort"
 
 	"github.com/moteql/moteql/internal/algebra"
 )
@@ -21,17 +19,22 @@ func (r row) before(t int64) bool { return r.time < t || r.time == t && r.closed
 // A trace has an operator's rows in time order. Those of a relation stand for its firings.
 type trace struct {
 	rows []row
-	// shown has, for each firing, the rows that it reports if nothing aggregates them.
-	shown [][]row
+	// shown has, for each firing, the rows that it reports if nothing aggregates them, and held all those of its window.
+	shown, held [][]row
+	// left has a window's rows as they leave it. It is nil where each firing takes the place of the last.
+	left []row
 	// lag is how long after the sensors' clock a watermark is there.
 	lag int64
 }
 
 // later returns the trace with all in it later by d.
 func (t *trace) later(d int64) *trace {
-	out := &trace{rows: slices.Clone(t.rows), shown: t.shown, lag: t.lag + d}
+	out := &trace{rows: slices.Clone(t.rows), shown: t.shown, held: t.held, left: slices.Clone(t.left), lag: t.lag + d}
 	for i := range out.rows {
 		out.rows[i].ready += d
+	}
+	for i := range out.left {
+		out.left[i].ready += d
 	}
 	return out
 }
@@ -44,11 +47,7 @@ func (a *analysis) traceOf(n *algebra.Node) *trace { return a.fire(n).later(a.Hi
 
 func (a *analysis) fire(n *algebra.Node) *trace {
 	if len(n.Inputs) == 0 {
-		t := &trace{}
-		for period, at := a.cycles[n].period, a.cycles[n].period; at-period <= a.horizon; at += period {
-			t.rows = append(t.rows, row{time: at, caused: at, ready: at})
-		}
-		return t
+		return &trace{rows: a.samples(n)}
 	}
 	t := a.input(n.Input(), n)
 	if copies := a.cycles[n.Input()].copies; copies > a.cycles[n].copies && !n.Input().Relation {
@@ -72,15 +71,19 @@ func (a *analysis) fire(n *algebra.Node) *trace {
 		}
 	case *algebra.Resample:
 		t.rows = resampled(t.rows, a.scale(op.Every.Nanos()))
+	case *algebra.Fill:
+		t.rows = filled(t.rows, a.scale(op.Window.Slide.Nanos()))
+	case *algebra.Over:
+		return t.over(a.reachOf(op))
 	case *algebra.Apply:
 		s := a.strideOf(op)
 		t.rows = repeated(t.counted(s.size, s.slide, true).rows, int(s.gives))
 	case *algebra.Window:
 		return a.window(op, t)
 	case *algebra.Aggregate:
-		t.shown = nil
+		t.shown, t.held, t.left = nil, nil, nil
 	case *algebra.Report:
-		return t.reported()
+		return t.reported(op.Mode)
 	case *algebra.Union, *algebra.Merge, *algebra.Join:
 		if !n.RowByRow() {
 			return a.combine(n)
@@ -102,77 +105,10 @@ func (t *trace) add(last row, held, shown []row) {
 	for _, r := range slices.Concat(held[:min(len(held), ends)], held[max(0, len(held)-ends):]) {
 		last.caused, last.ready = min(last.caused, r.caused), max(last.ready, r.ready)
 	}
-	t.rows, t.shown = append(t.rows, last), append(t.shown, shown)
+	t.rows, t.shown, t.held = append(t.rows, last), append(t.shown, shown), append(t.held, held)
 }
 
 const ends = 64
-
-// counted fires on every slide-th row, or with full on every slide-th once there are size.
-func (t *trace) counted(size, slide int64, full bool) *trace {
-	out, first := &trace{lag: t.lag}, slide
-	if full {
-		first = size
-	}
-	for to := first; to <= int64(len(t.rows)); to += slide {
-		held := t.rows[max(0, to-size):to]
-		out.add(t.rows[to-1], held, held)
-	}
-	return out
-}
-
-func (a *analysis) window(w *algebra.Window, t *trace) *trace {
-	out := &trace{lag: t.lag}
-	firstFrom := func(at int64) int { return sort.Search(len(t.rows), func(i int) bool { return !t.rows[i].before(at) }) }
-	switch w.Kind {
-	case algebra.RowsWindow:
-		out = t.counted(w.Size.Count, max(1, w.Slide.Count), false)
-		for i := 0; i < len(out.shown) && !w.ReportsAll(); i++ {
-			out.shown[i] = t.rows[i : i+1]
-		}
-	case algebra.PeriodicWindow:
-		size, slide := w.Size.Nanos(), a.scale(w.Slide.Nanos())
-		if w.Size == w.Slide {
-			size = slide
-		}
-		for end := slide; end <= a.horizon; end += slide {
-			if held := t.rows[firstFrom(end-size):firstFrom(end)]; len(held) > 0 {
-				out.add(row{time: end, caused: end, ready: end + t.lag, closed: true}, held, held)
-			}
-		}
-	case algebra.SessionWindow:
-		for i, r := range t.rows {
-			r.time, r.ready, r.closed = r.time+w.Size.Nanos(), r.ready+w.Size.Nanos(), true
-			out.add(r, nil, t.rows[i:i+1])
-		}
-	default:
-		for from, to := 0, 1; to <= len(t.rows); to++ {
-			if last := t.rows[to-1]; to == len(t.rows) || t.rows[to].time != last.time {
-				oldest := from
-				if w.Kind == algebra.RangeWindow {
-					oldest = sort.Search(to, func(i int) bool { return t.rows[i].time > last.time-w.Size.Nanos() })
-				}
-				out.add(last, t.rows[oldest:to], t.rows[from:to])
-				from = to
-			}
-		}
-	}
-	return out
-}
-
-func (t *trace) reported() *trace {
-	out := &trace{lag: t.lag}
-	if t.shown == nil {
-		out.rows = t.rows
-	}
-	for i, shown := range t.shown {
-		for _, r := range shown[:min(len(shown), max(0, mostRows-len(out.rows)))] {
-			firing := t.rows[i]
-			firing.caused = r.caused
-			out.rows = append(out.rows, firing)
-		}
-	}
-	return out
-}
 
 // resampled gives a row at each multiple of every, once the reading at or after it is there.
 func resampled(rows []row, every int64) (out []row) {
@@ -187,42 +123,14 @@ func resampled(rows []row, every int64) (out []row) {
 	return out
 }
 
-// combine traces an operator with several inputs.
-func (a *analysis) combine(n *algebra.Node) *trace {
-	type arrival struct {
-		row
-		input int
-	}
-	var all []arrival
-	out := &trace{}
-	for i, input := range n.Inputs {
-		t := a.input(input, n)
-		for _, r := range t.rows {
-			all = append(all, arrival{r, i})
+// filled adds a row for each empty window, once the next window with rows is there.
+func filled(rows []row, slide int64) (out []row) {
+	for i, r := range rows {
+		before := rows[max(0, i-1)]
+		for at := before.time + slide; at < r.time; at += slide {
+			out = append(out, row{time: at, caused: before.caused, ready: r.ready, closed: true})
 		}
-		out.lag = max(out.lag, t.lag)
-	}
-	slices.SortStableFunc(all, func(x, y arrival) int { return cmp.Compare(x.time, y.time) })
-	join, joins := n.Op.(*algebra.Join)
-	_, unites := n.Op.(*algebra.Union)
-	newest := make([]*row, len(n.Inputs))
-	for i := range all {
-		now := all[i].row
-		if newest[all[i].input] = &all[i].row; unites {
-			out.rows = append(out.rows, now)
-			continue
-		} else if i+1 < len(all) && all[i+1].time == now.time || slices.Contains(newest, nil) {
-			continue
-		}
-		for _, r := range newest {
-			now.caused, now.ready = min(now.caused, r.caused), max(now.ready, r.ready)
-		}
-		out.rows = append(out.rows, now)
-		for k, input := range n.Inputs {
-			if !joins || input.Instant || input.Periodic || k == 0 && join.Method == algebra.AsOfJoin {
-				newest[k] = nil
-			}
-		}
+		out = append(out, r)
 	}
 	return out
 }

@@ -23,6 +23,8 @@ type Estimate struct {
 	Cycles float64
 	// State is the most bytes held. It is +Inf if they grow without bound.
 	State float64
+	// PerGroup and PerHeld are the bytes of State for each group of a firing, and for each row in the window.
+	PerGroup, PerHeld float64
 
 	// regular says that rows come like clockwork, and not by chance.
 	regular bool
@@ -72,7 +74,7 @@ func (e *Estimator) Of(n *algebra.Node, inputs []*Estimate, motes int, each bool
 		return values(op)
 	}
 	in, out := inputs[0], *inputs[0]
-	out.State, out.Cycles, out.Columns = 0, 0, slices.Clone(in.Columns)
+	out.State, out.PerGroup, out.PerHeld, out.Cycles, out.Columns = 0, 0, 0, 0, slices.Clone(in.Columns)
 	for _, input := range inputs {
 		out.Cycles += input.Rate * cyclesPerRow(n.Op)
 	}
@@ -136,6 +138,21 @@ func Together(parts []*Estimate, counts []float64) *Estimate {
 		}
 	}
 	return all
+}
+
+// Regular reports whether rows come like clockwork, and not by chance.
+func (e *Estimate) Regular() bool { return e.regular }
+
+// Usual returns the estimate with the bytes that most rows have, where it has those of the average one.
+func (e *Estimate) Usual() *Estimate {
+	usual := *e
+	usual.Columns = slices.Clone(e.Columns)
+	for i, c := range e.Columns {
+		if c.statistics != nil && c.statistics.Nulls < 0.5 {
+			usual.Columns[i].Bytes = math.Round(c.Bytes / (1 - c.statistics.Nulls))
+		}
+	}
+	return &usual
 }
 
 // scale keeps so many rows for each one.

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -136,15 +137,19 @@ func (e *Estimate) compute(x *algebra.Expr) Column {
 
 const assumedKeys = 10
 
-// keys returns how many values some expressions take together.
-func (e *Estimator) keys(in *Estimate, exprs []*algebra.Expr) float64 {
+// Keys returns how many values some expressions take together.
+func (e *Estimate) Keys(exprs []*algebra.Expr) float64 {
 	product := 1.0
-	for _, c := range in.computed(exprs) {
-		if c.distinct == 0 {
-			e.assume("a key of which nothing is known is taken to have %d values; ANALYZE counts those of a column", assumedKeys)
-			c.distinct = assumedKeys
-		}
-		product *= c.distinct
+	for _, c := range e.computed(exprs) {
+		product *= cmp.Or(c.distinct, assumedKeys)
 	}
 	return product
+}
+
+// keys is Keys, and notes what that assumes.
+func (e *Estimator) keys(in *Estimate, exprs []*algebra.Expr) float64 {
+	if slices.ContainsFunc(in.computed(exprs), func(c Column) bool { return c.distinct == 0 }) {
+		e.assume("a key of which nothing is known is taken to have %d values; ANALYZE counts those of a column", assumedKeys)
+	}
+	return in.Keys(exprs)
 }

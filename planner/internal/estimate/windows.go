@@ -76,9 +76,21 @@ func (e *Estimate) groups(rows, keys float64) float64 {
 	return keys * -math.Expm1(-rows/keys)
 }
 
+// recurring returns how many of so many keys a firing sees, if the rows of one burst differ in them, and later bursts repeat them by chance.
+func (e *Estimate) recurring(keys float64) float64 {
+	burst := max(1, e.Rate/max(e.Bursts, math.SmallestNonzeroFloat64))
+	if e.seen <= burst || burst >= keys {
+		return keys
+	}
+	return keys * (1 - math.Pow(1-burst/keys, e.seen/burst))
+}
+
 func (e *Estimator) aggregate(n *algebra.Node, op *algebra.Aggregate, in, out *Estimate) {
 	keys := e.keys(in, algebra.Exprs(op.Keys))
 	groups := in.groups(in.seen, max(1, keys/in.scopes))
+	if in.regular && in.scopes == 1 && slices.ContainsFunc(in.computed(algebra.Exprs(op.Keys)), func(c Column) bool { return !c.node }) {
+		groups = min(groups, in.recurring(keys))
+	}
 	if in.firings >= in.Rate && op.Emit == algebra.EmitGained { // a firing has one row at most
 		groups = in.seen
 	}
@@ -97,7 +109,7 @@ func (e *Estimator) aggregate(n *algebra.Node, op *algebra.Aggregate, in, out *E
 		c := out.unknown(n.Schema[len(op.Keys)+i].Type)
 		switch size := call.StateBytes(behind, argBytes); {
 		case !call.Mergeable() && call.Function.NewStates == nil && !call.Function.NeedsOrder() || call.Distinct:
-			out.State += in.held * 8 // the values are kept
+			out.State, out.PerHeld = out.State+in.held*8, out.PerHeld+8 // the values are kept
 		case op.Phase.GivesStates() || len(call.Args) == 0:
 			c, stateBytes = Column{Bytes: size, rows: behind}, stateBytes+max(size, 4)
 		default:
@@ -106,6 +118,8 @@ func (e *Estimator) aggregate(n *algebra.Node, op *algebra.Aggregate, in, out *E
 		out.Columns = append(out.Columns, c)
 	}
 	out.State += held*keyBytes + min(max(1, in.held), max(1, held)*in.panes)*stateBytes
+	// Where only some groups come out at a firing, its rows are a lower bound.
+	out.PerGroup = keyBytes + min(max(1, rows), in.panes)*stateBytes
 	out.Cycles += out.Rate * float64(len(op.Calls)) * merging * min(3, in.panes)
 }
 
@@ -113,7 +127,7 @@ func (e *Estimate) report(op *algebra.Report, in *Estimate) {
 	if e.relation = (relation{}); op.Mode == algebra.ReportNew {
 		return
 	}
-	switch e.State = in.held * in.rowBytes(); op.Mode {
+	switch e.State, e.PerHeld = in.held*in.rowBytes(), in.rowBytes(); op.Mode {
 	case algebra.ReportAll:
 		e.Rate, e.Bursts = in.firings*in.seen, in.moments*in.groups(in.seen, 1)
 	case algebra.RStream:

@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -36,6 +37,9 @@ func (p *placer) choose(ctx context.Context, plan *algebra.Node) (*layout, error
 		}
 	}
 	if p.Method == place.Best && p.forward != nil && p.forward.beats(best) {
+		if best != nil && !best.hosting {
+			p.forward.shortfalls = best.shortfalls
+		}
 		best = p.forward
 	}
 	if err := ctx.Err(); err != nil {
@@ -96,7 +100,7 @@ func (v *variant) solve(ctx context.Context, budget int64) (best *layout, err er
 		rounds = reweighings
 	}
 	for range rounds {
-		l, err := v.solveAt(ctx, v.prices(strain), max(1, budget/int64(rounds)))
+		l, err := v.solveEachWay(ctx, v.prices(strain), max(1, budget/int64(rounds)))
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +108,42 @@ func (v *variant) solve(ctx context.Context, budget int64) (best *layout, err er
 			best = l
 		}
 	}
+	return best, nil
+}
+
+// solveEachWay makes up for two things that the solver cannot see: that readers on one node share a step's
+// packets, and that a mote's work can be done further up. Where they may matter it is also asked as if they were free.
+func (v *variant) solveEachWay(ctx context.Context, at prices, budget int64) (best *layout, failure error) {
+	ways := []variant{*v}
+	if v.previous == nil && v.uneven() {
+		ways = append(ways, *v)
+		ways[1].hosting = true
+	}
+	shared := slices.ContainsFunc(v.pieces, func(c *piece) bool { return len(c.readers) > 1 })
+	for _, way := range ways {
+		if way.pooling = true; shared {
+			ways = append(ways, way)
+		}
+	}
+	var shortfalls []shortfall
+	for i := range ways {
+		l, err := ways[i].solveAt(ctx, at, max(1, budget/int64(len(ways))))
+		if err != nil {
+			failure = cmp.Or(failure, err)
+			continue
+		} else if l.beats(best) {
+			best = l
+		}
+		if shortfalls == nil {
+			shortfalls = l.shortfalls
+		}
+	}
+	if best == nil {
+		return nil, failure
+	} else if !best.hosting {
+		best.shortfalls = shortfalls
+	}
+	best.optimal = best.optimal && !shared && shortfalls == nil
 	return best, nil
 }
 

@@ -27,7 +27,7 @@ func (l *layout) describe() *placed.Plan {
 
 func (l *layout) step(c *piece) *placed.Step {
 	each := l.onMotes(c)
-	s := &placed.Step{Each: each || c.gather != nil, Merges: c.gather != nil, Beat: l.beat(c), Work: c.work}
+	s := &placed.Step{Each: each || c.gather != nil, Merges: c.gather != nil, Hosts: each && l.hosting, Beat: l.beat(c), Work: c.work, Holding: l.holding(c)}
 	rows := 0.0
 	for _, in := range l.instances[c.index] {
 		s.Nodes, s.Cycles, rows = append(s.Nodes, in.node), s.Cycles+in.cycles, rows+in.rowsIn
@@ -93,8 +93,8 @@ func (l *layout) operators(c *piece, first int, ids map[*algebra.Node]int, at pr
 		for _, in := range instances {
 			e, cycles := in.out, in.cycles
 			if c.gather == nil {
-				if e = c.estimates(l.onMotes(c))[n]; cycles > 0 {
-					cycles *= e.Cycles / c.load(l.onMotes(c)).cycles
+				if e = in.estimates[n]; cycles > 0 {
+					cycles *= e.Cycles / c.loadBy(in.estimates).cycles
 				}
 			}
 			op.Rows, op.Bytes, op.Cost = op.Rows+e.Rate*in.weight, op.Bytes+e.Rate*in.weight*rowBytes(layout, e), op.Cost+cycles*at.cycle(in.node)
@@ -123,7 +123,7 @@ func (l *layout) sending(c *piece, in *instance, at prices) (cost float64) {
 }
 
 func (l *layout) notes() []string {
-	notes := append([]string{l.comparison()}, l.estimator.Assumptions()...)
+	notes := slices.Concat([]string{l.comparison()}, l.shortfallNotes(), l.estimator.Assumptions())
 	for _, c := range l.pieces {
 		if c.source != nil && c.motes > 1 && l.Facts.Statistics(c.source.Name) == nil {
 			note := fmt.Sprintf("%s is taken to be sampled alike by %d nodes; ANALYZE finds which do, and how often", c.source.Name, c.motes)
@@ -158,16 +158,46 @@ func (l *layout) comparison() string {
 		return text + "; forwarding all to the base would not work"
 	}
 	text += ", against " + strings.TrimPrefix(l.forward.costText(), l.costName()) + " for forward"
-	switch ratio := l.cost() / l.forward.cost(); {
-	case l.forward.cost() == 0:
-	case !l.Objective.Mixed() && l.Objective.Lifetime > 0:
-		text += fmt.Sprintf(" (%.3g times as long)", 1/ratio)
-	case ratio <= 1:
-		text += fmt.Sprintf(" (%.0f%% less)", 100*(1-ratio))
-	default:
-		text += fmt.Sprintf(" (%.0f%% more)", 100*(ratio-1))
+	text += l.saving(l.figure(), l.forward.figure())
+	// What was minimised needs a word only where the watts would mislead.
+	weighted := l.saving(l.cost(), l.forward.cost())
+	if l.inWatts() && (weighted != l.saving(l.figure(), l.forward.figure()) || l.drawsOnLowBattery() || l.forward.drawsOnLowBattery()) {
+		text += "; the choice went by energy weighted for low batteries and the mains" + weighted
 	}
 	return text
+}
+
+func (l *layout) saving(cost, forward float64) string {
+	const rounding = 1e-9
+	switch ratio := cost / forward; {
+	case forward == 0:
+		return ""
+	case !l.Objective.Mixed() && l.Objective.Lifetime > 0:
+		return fmt.Sprintf(" (%.3g times as long)", 1/ratio)
+	case ratio < 1.005+rounding:
+		return fmt.Sprintf(" (%.0f%% less)", 100*max(0, 1-ratio))
+	default:
+		return fmt.Sprintf(" (%.0f%% more)", 100*(ratio-1))
+	}
+}
+
+func (l *layout) inWatts() bool { return !l.Objective.Mixed() && l.Objective.Energy > 0 }
+
+// figure is the cost as it is shown: for energy, what radios and processors really draw.
+func (l *layout) figure() float64 {
+	if l.inWatts() {
+		return l.total(l.energyPrices(func(int) float64 { return 1 }))
+	}
+	return l.cost()
+}
+
+func (l *layout) drawsOnLowBattery() bool {
+	for node, use := range l.use {
+		if use.RadioJoules+use.CPUJoules > 0 && dearness(&l.Network.Nodes[node]) > 1 {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *layout) costName() string {
@@ -178,7 +208,7 @@ func (l *layout) costName() string {
 }
 
 func (l *layout) costText() string {
-	cost, o := l.cost(), l.Objective
+	cost, o := l.figure(), l.Objective
 	text := fmt.Sprintf("%.3g", cost)
 	switch {
 	case l.Objective.Mixed():

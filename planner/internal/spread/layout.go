@@ -16,6 +16,9 @@ type layout struct {
 	sites     []int
 	instances [][]instance // of each piece, by node
 	flows     []placed.Flow
+	// hosts has the node that runs a piece for the rows that its input gives on a node, where that may be another.
+	hosts      map[placed.Instance]int
+	shortfalls []shortfall
 
 	use     []placed.Use
 	loads   []load                    // of each node
@@ -32,6 +35,11 @@ type instance struct {
 	load
 	weight float64       // its rate over that of the estimate
 	sends  []placed.Flow // one to each other node
+
+	estimates estimates // nil where it merges
+	// On motes it has the rows of so many, whose rate is so many times that of an average one.
+	motes int
+	rate  float64
 }
 
 // lay works out a placement, and fails if it passes a limit or lacks a route.
@@ -39,7 +47,7 @@ func (v *variant) lay(sites []int) (*layout, error) {
 	nodes := len(v.Network.Nodes)
 	l := &layout{
 		variant: v, sites: sites, instances: make([][]instance, len(v.pieces)), use: make([]placed.Use, nodes), loads: make([]load, nodes),
-		carried: map[*network.Link]float64{}, delays: map[[2]int]float64{},
+		carried: map[*network.Link]float64{}, delays: map[[2]int]float64{}, hosts: map[placed.Instance]int{},
 	}
 	for _, c := range v.pieces {
 		if c.gather == nil {
@@ -74,8 +82,10 @@ func (l *layout) onMotes(c *piece) bool { return l.sites[c.index] == onMotes }
 
 func (l *layout) instantiate(c *piece) error {
 	if l.cutOff(c) {
-		l.instances[c.index] = []instance{{node: c.pin, load: load{out: c.load(false).out}}}
+		l.instances[c.index] = []instance{{node: c.pin, load: load{out: c.load(false).out}, estimates: c.whole}}
 		return nil
+	} else if l.hosting && l.onMotes(c) && c.source == nil {
+		return l.host(c)
 	}
 	nodes, work := []int{l.sites[c.index]}, c.load(l.onMotes(c))
 	if l.onMotes(c) {
@@ -85,15 +95,23 @@ func (l *layout) instantiate(c *piece) error {
 		if err := l.refusal(c, node, work); err != nil {
 			return err
 		}
-		in := instance{node: node, load: work, weight: 1}
+		in := instance{node: node, load: work, weight: 1, estimates: c.whole}
 		if l.onMotes(c) {
-			if in.cycles *= c.fleet.weights[node]; c.pace() == nil && c.root.Timed {
-				in.weight = c.fleet.weights[node]
-			}
+			in = c.onMote(instance{node: node, motes: 1, rate: c.fleet.weights[node]}, c.each)
 		}
 		l.add(c, in)
 	}
 	return nil
+}
+
+// onMote completes an instance from the estimates for as many average motes as it has.
+func (c *piece) onMote(in instance, e estimates) instance {
+	in.estimates, in.load, in.weight = e, c.loadBy(e), 1
+	weight := in.rate / float64(in.motes)
+	if in.cycles *= weight; c.pace() == nil && c.root.Timed {
+		in.weight = weight
+	}
+	return in
 }
 
 func (l *layout) add(c *piece, in instance) {
@@ -127,14 +145,16 @@ func (l *layout) connect(c *piece) error {
 	}
 	for input, from := range c.inputs {
 		for _, sender := range l.senders(from) {
-			to := l.sites[c.index]
-			if l.onMotes(c) {
-				to = sender.node
+			to, root := l.sites[c.index], l.sites[c.index]
+			if host, ok := l.hosts[placed.Instance{Step: c.index, Node: sender.node}]; ok {
+				to, root = host, network.Base
+			} else if l.onMotes(c) {
+				to, root = sender.node, sender.node
 			} else if !l.router.To(to).Reaches(sender.node) {
 				return l.noRoute(from, sender.node, c, to)
 			}
 			l.flows = append(l.flows, placed.Flow{
-				From: placed.Instance{Step: from.index, Node: sender.node}, To: placed.Instance{Step: c.index, Node: to}, Input: input, Root: to,
+				From: placed.Instance{Step: from.index, Node: sender.node}, To: placed.Instance{Step: c.index, Node: to}, Input: input, Root: root,
 			})
 		}
 	}
@@ -220,7 +240,7 @@ func (l *layout) merge(c *piece, node int, here *confluence, work load) error {
 }
 
 func (l *layout) trafficOf(c *piece, in *instance) traffic {
-	return l.traffic(c, in.out, l.onMotes(c), l.Network.Nodes[in.node].Type.Mote, in.weight)
+	return l.traffic(c, in.out, l.onMotes(c), l.Network.Nodes[in.node].Type, in.weight)
 }
 
 func (l *layout) predict() {

@@ -52,6 +52,9 @@ type variant struct {
 	pieces    []*piece // each after its inputs
 	// previous has each piece's site, where the plan is being placed again.
 	previous []int
+	// hosting lets other nodes run a piece for the motes that cannot, and
+	// pooling has the solver take a piece's readers to share the cost of its rows.
+	hosting, pooling bool
 }
 
 func (p *placer) cut(plan *algebra.Node) (*variant, error) {
@@ -180,13 +183,7 @@ func (v *variant) estimate(c *piece) {
 		c.whole[input.root], c.each[input.root] = input.whole[input.root], input.each[input.root]
 	}
 	if c.gather != nil {
-		counts := make([]float64, len(c.inputs))
-		for i, input := range c.inputs {
-			if counts[i] = 1; input.fleet != nil {
-				counts[i] = float64(input.motes)
-			}
-		}
-		c.whole[c.root] = v.merged(c, counts).out
+		c.whole[c.root] = v.merged(c, v.allBehind(c)).out
 		return
 	}
 	c.whole.add(v.estimator, c.operators, c.motes, false)
@@ -226,8 +223,9 @@ func (c *piece) estimates(each bool) estimates {
 	return c.whole
 }
 
-func (c *piece) load(each bool) load {
-	e := c.estimates(each)
+func (c *piece) load(each bool) load { return c.loadBy(c.estimates(each)) }
+
+func (c *piece) loadBy(e estimates) load {
 	l := e.load(c.operators)
 	for _, input := range c.inputs {
 		l.rowsIn += e[input.root].Rate
@@ -244,8 +242,26 @@ func (c *piece) mergePlan() *algebra.Node {
 	return states(g.whole, algebra.MergePhase, g.pane, algebra.New(g.pane, receive(0, c.root)))
 }
 
+// allBehind counts the instances of each input of a gathering piece.
+func (v *variant) allBehind(c *piece) []float64 {
+	counts := make([]float64, len(c.inputs))
+	for i, input := range c.inputs {
+		if counts[i] = 1; input.fleet != nil {
+			counts[i] = float64(input.motes)
+		}
+	}
+	return counts
+}
+
 // merged estimates a junction behind which there are so many instances of each input.
 func (v *variant) merged(c *piece, counts []float64) load {
+	operators, e := v.merging(c, counts)
+	l := e.load(operators)
+	l.rowsIn = e[operators[0].Input()].Rate
+	return l
+}
+
+func (v *variant) merging(c *piece, counts []float64) ([]*algebra.Node, estimates) {
 	var parts []*estimate.Estimate
 	var present []float64
 	for i, input := range c.inputs {
@@ -256,7 +272,5 @@ func (v *variant) merged(c *piece, counts []float64) load {
 	operators := c.mergePlan().Operators()
 	e := estimates{operators[0]: estimate.Together(parts, present)}
 	e.add(v.estimator, operators[1:], c.motes, false)
-	l := e.load(operators[1:])
-	l.rowsIn = e[operators[0]].Rate
-	return l
+	return operators[1:], e
 }

@@ -50,8 +50,12 @@ func (v *variant) problem(at prices, divided bool) (*problem, error) {
 		}
 		q.Operators = append(q.Operators, op)
 		for _, input := range c.inputs {
+			bandwidth := v.bandwidth(input)
+			if v.pooling {
+				bandwidth /= float64(len(input.readers))
+			}
 			if !v.cutOff(input) {
-				q.Channels = append(q.Channels, place.Channel{From: input.index, To: c.index, Bandwidth: v.bandwidth(input)})
+				q.Channels = append(q.Channels, place.Channel{From: input.index, To: c.index, Bandwidth: bandwidth})
 			}
 		}
 	}
@@ -135,9 +139,12 @@ func (v *variant) addNodes(q *problem, divided bool) {
 	}
 	for _, f := range q.fleets {
 		n := place.Node{Name: v.fleetName(f), Capacity: math.Inf(1), Memory: math.Inf(1)}
-		for _, node := range v.living(f) {
-			capacity, memory := room(node)
-			n.Capacity, n.Memory = min(n.Capacity, capacity/f.weights[node]), min(n.Memory, memory)
+		for i, node := range v.living(f) {
+			if capacity, memory := room(node); v.hosting && i > 0 {
+				n.Capacity, n.Memory = max(n.Capacity, capacity/f.weights[node]), max(n.Memory, memory)
+			} else {
+				n.Capacity, n.Memory = min(n.Capacity, capacity/f.weights[node]), min(n.Memory, memory)
+			}
 		}
 		q.Nodes, q.Near = append(q.Nodes, n), append(q.Near, true)
 	}
@@ -185,7 +192,7 @@ func (v *variant) bandwidth(c *piece) float64 {
 	if each {
 		senders = float64(c.motes)
 	}
-	_, bytes := v.traffic(c, c.load(each).out, each, t.Mote, 1).packets(network.Framing{Payload: t.Payload, Header: t.Header})
+	_, bytes := v.traffic(c, c.load(each).out, each, t, 1).packets(network.Framing{Payload: t.Payload, Header: t.Header})
 	return senders * bytes
 }
 
@@ -216,12 +223,15 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 	if c.fleet != nil && c.pin < 0 && (v.previous == nil || stays) {
 		each, i := c.load(true), len(q.nodes)+slices.Index(q.fleets, c.fleet)
 		op.Cost[i], op.Loads[i] = 0, each.cycles
-		for _, node := range v.living(c.fleet) {
+		motes, unable := v.living(c.fleet), 0
+		for _, node := range motes {
 			if err := v.refusal(c, node, each); err != nil {
-				op.Cost[i], refusal = math.Inf(1), cmp.Or(refusal, err)
-				break
+				unable, refusal = unable+1, cmp.Or(refusal, err)
 			}
 			op.Cost[i] += each.cycles * c.fleet.weights[node] * at.cycle(node)
+		}
+		if unable > 0 && (!v.hosting || unable == len(motes) && !stays) {
+			op.Cost[i] = math.Inf(1)
 		}
 		op.Memories[i] = min(each.state, huge)
 	}

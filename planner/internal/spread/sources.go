@@ -66,18 +66,11 @@ func ordersByTime(n *algebra.Node) bool {
 }
 
 func (p *placer) findSources(plan *algebra.Node) error {
-	all := plan.Operators()
-	for _, n := range all {
+	for _, n := range plan.Operators() {
 		if _, ok := n.Op.(*algebra.Scan); !ok {
 			continue
 		}
-		var readers []*algebra.Node
-		for _, other := range all {
-			if slices.Contains(other.Inputs, n) {
-				readers = append(readers, other)
-			}
-		}
-		s, err := p.sourceOf(n, readers)
+		s, err := p.sourceOf(n)
 		if err != nil {
 			return err
 		}
@@ -86,7 +79,7 @@ func (p *placer) findSources(plan *algebra.Node) error {
 	return nil
 }
 
-func (p *placer) sourceOf(n *algebra.Node, readers []*algebra.Node) (s *source, err error) {
+func (p *placer) sourceOf(n *algebra.Node) (s *source, err error) {
 	scan := n.Op.(*algebra.Scan)
 	options, log := scan.Source.Options, p.logs[scan.Source]
 	s = &source{Source: placed.Source{Name: scan.Source.Name}, nodeColumn: -1}
@@ -101,8 +94,8 @@ func (p *placer) sourceOf(n *algebra.Node, readers []*algebra.Node) (s *source, 
 		column := log.Schema.Index(options.Get("node_column"))
 		s.nodeColumn = slices.Index(scan.Keep, column)
 		name := algebra.AsText(all[column].Expr, scan.Source.Zone)
-		named, cond := p.nodesChosen(readers, s.nodeColumn, scan.Source.Zone)
-		log = algebra.Filtered(log, cond.Inline(algebra.Exprs(columns)))
+		named := p.chosen[n].names
+		log = algebra.Filtered(log, p.chosen[n].cond)
 		if len(named) == 1 {
 			s.node, err = p.start(s.Name, named[0])
 		} else {
@@ -117,14 +110,16 @@ func (p *placer) sourceOf(n *algebra.Node, readers []*algebra.Node) (s *source, 
 }
 
 // nodesChosen finds a condition of a scan's only reader that lists the nodes whose rows it wants.
-func (p *placer) nodesChosen(readers []*algebra.Node, column int, zone string) (names []string, cond *algebra.Expr) {
-	if len(readers) != 1 {
-		return nil, nil
+func (p *placer) nodesChosen(scan *algebra.Scan, readers []*algebra.Node) choice {
+	if len(readers) != 1 || !scan.Source.Options.Has("node_column") {
+		return choice{}
 	}
 	filter, ok := readers[0].Op.(*algebra.Filter)
 	if !ok {
-		return nil, nil
+		return choice{}
 	}
+	column := slices.Index(scan.Keep, p.logs[scan.Source].Schema.Index(scan.Source.Options.Get("node_column")))
+	var names []string
 	var list func(e *algebra.Expr) bool
 	list = func(e *algebra.Expr) bool {
 		if e.Op == algebra.OpOr {
@@ -138,7 +133,7 @@ func (p *placer) nodesChosen(readers []*algebra.Node, column int, zone string) (
 				return false
 			}
 			// A node that is not there may be one that no row names.
-			name, err := p.Evaluate(algebra.AsText(arg, zone))
+			name, err := p.Evaluate(algebra.AsText(arg, scan.Source.Zone))
 			if node, known := p.router.Find(name.Bytes); err != nil || !known || !p.router.To(network.Base).Reaches(node) {
 				return false
 			}
@@ -149,10 +144,10 @@ func (p *placer) nodesChosen(readers []*algebra.Node, column int, zone string) (
 	for _, cond := range filter.Cond.Conjuncts() {
 		if names = nil; list(cond) {
 			slices.Sort(names)
-			return slices.Compact(names), cond
+			return choice{slices.Compact(names), cond.Renumber(func(i int) int { return scan.Keep[i] })}
 		}
 	}
-	return nil, nil
+	return choice{}
 }
 
 func isColumn(e *algebra.Expr, column int) bool { return e.Op == algebra.OpColumn && e.Index == column }

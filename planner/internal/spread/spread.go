@@ -48,6 +48,7 @@ type placer struct {
 	hints   map[*algebra.Node]algebra.Hint
 	logs    map[*algebra.Source]*algebra.Node
 	sources map[*algebra.Node]*source
+	chosen  map[*algebra.Node]choice // of a scan
 	fleets  map[string]*fleet
 	// standsFor leads from a node that a rewrite made to the one of the optimised plan whose rows it gives or prepares.
 	standsFor map[*algebra.Node]*algebra.Node
@@ -71,10 +72,11 @@ type Placement struct {
 func Place(ctx context.Context, plan *algebra.Node, request Request, rules Rules) (*Placement, error) {
 	p := &placer{
 		Request: request, Rules: rules, router: network.NewRouter(request.Network, nil),
-		logs: map[*algebra.Source]*algebra.Node{}, sources: map[*algebra.Node]*source{}, fleets: map[string]*fleet{},
+		logs: map[*algebra.Source]*algebra.Node{}, sources: map[*algebra.Node]*source{}, chosen: map[*algebra.Node]choice{}, fleets: map[string]*fleet{},
 		standsFor: map[*algebra.Node]*algebra.Node{}, partials: map[*algebra.Node]bool{}, gathers: map[*algebra.Node]gathering{},
 	}
 	plan, p.hints = p.Optimize(p.sampleInOrder(plan))
+	plan = p.shareScans(plan)
 	if err := p.findSources(plan); err != nil {
 		return nil, err
 	}
@@ -95,7 +97,7 @@ func (m *Placement) Replace(ctx context.Context, old *placed.Plan, down []bool) 
 			previous[i] = step.Nodes[0]
 		}
 	}
-	v := &variant{placer: &p, estimator: m.layout.estimator, pieces: m.layout.pieces, previous: previous}
+	v := &variant{placer: &p, estimator: m.layout.estimator, pieces: m.layout.pieces, previous: previous, hosting: m.layout.hosting}
 	l, err := v.solve(ctx, p.Budget)
 	if err != nil {
 		return nil, err

@@ -41,20 +41,21 @@ func (c *piece) layout(each bool) network.Layout {
 type traffic struct {
 	messages, messageBytes float64
 	beats, beatBytes       float64
-	// held is how often a mote under curfew empties its queue, or 0.
-	held float64
+	// marked counts the messages that end in a watermark of their own.
+	marked float64
 }
 
 // keyBytes is a guess at a key that travels only to keep rows in order.
 const keyBytes = 2
 
 // traffic predicts that of an instance whose rate is so many times the estimate's.
-func (v *variant) traffic(c *piece, out *estimate.Estimate, each, mote bool, weight float64) traffic {
+func (v *variant) traffic(c *piece, out *estimate.Estimate, each bool, sender *network.Type, weight float64) traffic {
 	l := c.layout(each)
 	t := traffic{messages: out.Bursts * weight, beatBytes: estimate.TimeBytes(0)}
 	if out.Bursts > 0 {
 		t.messageBytes = rowBytes(l, out) * max(1, out.Rate/out.Bursts)
 	}
+	ticks := 0.0
 	if beat := v.beat(c); beat != nil {
 		// A watermark needs no packet of its own where rows leave at that very moment.
 		length, pace := beat.Size.Nanos(), c.period
@@ -63,14 +64,40 @@ func (v *variant) traffic(c *piece, out *estimate.Estimate, each, mote bool, wei
 		} else if out.TimeBytes > t.beatBytes {
 			pace = 0
 		}
-		if t.beats = 1e9 / float64(length); pace > 0 && length%pace == 0 {
+		ticks = 1e9 / float64(length)
+		if t.beats = ticks; pace > 0 && length%pace == 0 {
 			t.beats *= 1 - min(1, t.messages*float64(pace)/1e9)
 		}
 	}
-	if mote && v.Curfew > 0 {
-		t.held = 1 / v.Curfew.Seconds()
+	if sender.Mote && v.Curfew > 0 && t.messages+t.beats > 0 {
+		usual := rowBytes(l, out.Usual()) * math.Round(max(1, out.Rate/max(out.Bursts, math.SmallestNonzeroFloat64)))
+		fit := max(1, math.Floor(float64(sender.Payload)/max(usual, t.messageBytes)))
+		return t.bundled(v.Curfew.Seconds(), fit, ticks, out.Regular())
 	}
 	return t
+}
+
+// bundled is the traffic of a mote that holds its messages until the curfew ends or the next would not fit.
+// Only whole messages share a packet, so many at most, and relays pass a bundle on as it is.
+// ticks is the rate of the beats, with those that rows stand in for.
+func (t traffic) bundled(curfew, fit, ticks float64, regular bool) traffic {
+	clocked := func(rate float64) float64 {
+		const rounding = 1e-9
+		return rate / max(1, math.Ceil(rate*curfew-rounding))
+	}
+	events := t.messages + t.beats
+	timeouts := max(events/(1+events*curfew), clocked(ticks))
+	if regular {
+		timeouts = clocked(events)
+	}
+	bundles := min(events, max(t.messages/fit, timeouts))
+	out := traffic{messages: min(bundles, t.messages), beatBytes: t.beatBytes}
+	if out.beats = bundles - out.messages; out.messages > 0 {
+		out.messageBytes = t.messageBytes * t.messages / out.messages
+	}
+	// A later row tells a watermark for nothing, so only the one that ends a bundle is sent.
+	out.marked = min(out.messages, max(0, t.beats*bundles/events-out.beats))
+	return out
 }
 
 func rowBytes(l network.Layout, out *estimate.Estimate) float64 {
@@ -92,11 +119,9 @@ func rowBytes(l network.Layout, out *estimate.Estimate) float64 {
 
 // packets returns how many a link carries in a second, and their bytes with headers.
 func (t traffic) packets(f network.Framing) (packets, bytes float64) {
-	payload := t.messages*t.messageBytes + t.beats*t.beatBytes
-	packets = t.messages*max(1, math.Ceil(t.messageBytes/float64(f.Payload))) + t.beats
-	if t.held > 0 {
-		packets = min(packets, max(payload/float64(f.Payload), t.held))
-	}
+	cut := func(bytes float64) float64 { return max(1, math.Ceil(bytes/float64(f.Payload))) }
+	payload := t.messages*t.messageBytes + (t.beats+t.marked)*t.beatBytes
+	packets = (t.messages-t.marked)*cut(t.messageBytes) + t.marked*cut(t.messageBytes+t.beatBytes) + t.beats
 	return packets, payload + packets*float64(f.Header)
 }
 

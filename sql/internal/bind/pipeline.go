@@ -87,6 +87,7 @@ func (p *piping) step(op *syntax.Operator, f flow) flow {
 		return p.applyLibrary(library, *op, f)
 	case sameName(op.Name.Text, "Sink") && op == p.last:
 		p.sink = p.bindSink(*op)
+		return p.markedOne(*op, f, func(f flow) flow { return f })
 	case sameName(op.Name.Text, "Sink"):
 		p.fail(op.Span, "Sink gives no rows, so it stands only at the very end").WithHint("for a second destination, define another query that reads this one with Sense[stream=…]")
 	case sameName(op.Name.Text, "Sense"):
