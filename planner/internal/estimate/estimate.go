@@ -28,6 +28,8 @@ type Estimate struct {
 
 	// regular says that rows come like clockwork, and not by chance.
 	regular bool
+	// senders is how many give the rows of a burst, where several streams have come together.
+	senders float64
 	relation
 }
 
@@ -119,6 +121,7 @@ func Together(parts []*Estimate, counts []float64) *Estimate {
 	}
 	for i, part := range parts {
 		all.Rate, all.held, all.seen = all.Rate+counts[i]*part.Rate, all.held+counts[i]*part.held, all.seen+counts[i]*part.seen
+		all.senders += counts[i] * max(1, part.senders)
 		all.TimeBytes, all.regular = max(all.TimeBytes, part.TimeBytes), all.regular && part.regular
 	}
 	for i, part := range parts {

@@ -76,9 +76,9 @@ func (e *Estimate) groups(rows, keys float64) float64 {
 	return keys * -math.Expm1(-rows/keys)
 }
 
-// recurring returns how many of so many keys a firing sees, if the rows of one burst differ in them, and later bursts repeat them by chance.
+// recurring returns how many of so many keys a firing sees, if the rows of a sender's burst differ in them, and others repeat them by chance.
 func (e *Estimate) recurring(keys float64) float64 {
-	burst := max(1, e.Rate/max(e.Bursts, math.SmallestNonzeroFloat64))
+	burst := max(1, e.Rate/max(e.Bursts, math.SmallestNonzeroFloat64)/max(1, e.senders))
 	if e.seen <= burst || burst >= keys {
 		return keys
 	}
@@ -95,7 +95,7 @@ func (e *Estimator) aggregate(n *algebra.Node, op *algebra.Aggregate, in, out *E
 		groups = in.seen
 	}
 	rows, held := in.seen/max(groups, math.SmallestNonzeroFloat64), in.groups(in.held, max(keys, in.scopes))
-	out.Rate, out.held, out.seen = in.firings*groups, held, groups
+	out.Rate, out.held, out.seen, out.senders = in.firings*groups, held, groups, 0
 	out.Bursts = min(out.Rate, in.moments*in.groups(in.seen*in.firings/max(in.moments, math.SmallestNonzeroFloat64), 1))
 	out.regular, out.Columns = in.regular || rows > 4, in.computed(algebra.Exprs(op.Keys))
 	keyBytes, stateBytes := out.rowBytes(), 0.0

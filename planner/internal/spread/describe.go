@@ -2,6 +2,7 @@ package spread
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -160,21 +161,21 @@ func (l *layout) comparison() string {
 	text += ", against " + strings.TrimPrefix(l.forward.costText(), l.costName()) + " for forward"
 	text += l.saving(l.figure(), l.forward.figure())
 	// What was minimised needs a word only where the watts would mislead.
-	weighted := l.saving(l.cost(), l.forward.cost())
-	if l.inWatts() && (weighted != l.saving(l.figure(), l.forward.figure()) || l.drawsOnLowBattery() || l.forward.drawsOnLowBattery()) {
-		text += "; the choice went by energy weighted for low batteries and the mains" + weighted
+	const noticeable = 0.02
+	differs := math.Abs(l.cost()/l.forward.cost()-l.figure()/l.forward.figure()) > noticeable
+	if l.inWatts() && (differs || l.drawsOnLowBattery() || l.forward.drawsOnLowBattery()) {
+		text += "; the choice went by energy weighted for low batteries and the mains" + l.saving(l.cost(), l.forward.cost())
 	}
 	return text
 }
 
 func (l *layout) saving(cost, forward float64) string {
-	const rounding = 1e-9
 	switch ratio := cost / forward; {
 	case forward == 0:
 		return ""
 	case !l.Objective.Mixed() && l.Objective.Lifetime > 0:
 		return fmt.Sprintf(" (%.3g times as long)", 1/ratio)
-	case ratio < 1.005+rounding:
+	case ratio < 1.005: // it rounds to no more
 		return fmt.Sprintf(" (%.0f%% less)", 100*max(0, 1-ratio))
 	default:
 		return fmt.Sprintf(" (%.0f%% more)", 100*(ratio-1))
