@@ -20,7 +20,7 @@ import (
 	"text/tabwriter"
 )
 
-var workloads = []string{"filter", "tumble", "hop", "slide", "asof", "json", "parquet"}
+var workloads = []string{"filter", "tumble", "hop", "slide", "asof", "json", "parquet", "load", "stored"}
 
 type bench struct {
 	moteql, duckdb string // programs
@@ -75,6 +75,20 @@ type contest struct {
 	ours, theirs trial
 }
 
+func (b *bench) contest(name, input, answers string) *contest {
+	c := &contest{name,
+		b.moteqlTrial(name, input, filepath.Join(answers, name+".moteql.csv")),
+		b.duckdbTrial(name, input, filepath.Join(answers, name+".duckdb.csv"))}
+	if usesDatabase(name) {
+		c.ours.command = slices.Insert(c.ours.command, 1, "--db", ourDatabase(answers))
+		c.theirs.command = slices.Insert(c.theirs.command, 1, theirDatabase(answers))
+	}
+	if name == "load" {
+		c.ours.makes, c.theirs.makes = ourDatabase(answers), theirDatabase(answers)
+	}
+	return c
+}
+
 func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 	if err := b.check(); err != nil {
 		return err
@@ -95,8 +109,12 @@ func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
+	sizes, err := b.diskUse(ctx, answers)
+	if err != nil {
+		return err
+	}
 	table, disagreement := tabulate(contests)
-	_, err = fmt.Fprintf(out, "%d rows, %d cores, median of %d; ratios are MoteQL over DuckDB\n\n%s%s", b.rows, runtime.NumCPU(), b.runs, table, growth)
+	_, err = fmt.Fprintf(out, "%d rows, %d cores, median of %d; ratios are MoteQL over DuckDB\n\n%s\n%s%s", b.rows, runtime.NumCPU(), b.runs, table, growth, sizes)
 	return errors.Join(err, disagreement)
 }
 
@@ -108,9 +126,12 @@ func (b *bench) compete(ctx context.Context, answers string) ([]*contest, error)
 	var contests []*contest
 	for _, name := range b.workloads {
 		log.Println("running", name)
-		c := &contest{name,
-			b.moteqlTrial(name, input, filepath.Join(answers, name+".moteql.csv")),
-			b.duckdbTrial(name, input, filepath.Join(answers, name+".duckdb.csv"))}
+		if name == "stored" {
+			if err := b.ensureLoaded(ctx, input, answers); err != nil {
+				return nil, err
+			}
+		}
+		c := b.contest(name, input, answers)
 		if err := alternate(ctx, b.runs, &c.ours, &c.theirs); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -133,7 +154,7 @@ func (b *bench) tumbleGrowth(ctx context.Context, contests []*contest, answers s
 	if err := alternate(ctx, b.runs, &tenth); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("\nMoteQL's tumble peaks at %.0f MiB on %d rows, and %.0f MiB on %d.\n",
+	return fmt.Sprintf("MoteQL's tumble peaks at %.0f MiB on %d rows, and %.0f MiB on %d.\n",
 		median(tenth.mebibytes), b.rows/10, median(contests[at].ours.mebibytes), b.rows), nil
 }
 

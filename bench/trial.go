@@ -29,25 +29,35 @@ func query(engine, name string) string {
 	return string(text)
 }
 
+// script is a workload with the declarations that it needs.
+func script(engine, workload string) string {
+	if workload == "stored" { // load has left them in the database
+		return query(engine, workload)
+	}
+	return query(engine, "setup") + query(engine, workload)
+}
+
 // trial is one workload in one engine, and what each run of it cost.
 type trial struct {
 	command []string
 	input   string // the working directory
 	answer  string
-	printed bool // the answer is the standard output
+	printed bool   // the answer is the standard output
+	makes   string // is removed before each run, if set
 
 	seconds, mebibytes []float64
 }
 
 func (b *bench) moteqlTrial(workload, input, answer string) trial {
-	script := query("moteql", "setup") + query("moteql", workload)
+	script := script("moteql", workload)
 	return trial{command: []string{b.moteql, "--format", "csv", "-c", script}, input: input, answer: answer, printed: true}
 }
 
 // duckdbTrial uses COPY, which is much faster than DuckDB's printing.
 func (b *bench) duckdbTrial(workload, input, answer string) trial {
-	script := fmt.Sprintf("%sCOPY (%s) TO '%s';", query("duckdb", "setup"),
-		strings.TrimRight(query("duckdb", workload), ";\n"), strings.ReplaceAll(answer, "'", "''"))
+	text := strings.TrimRight(script("duckdb", workload), ";\n")
+	last := strings.LastIndex(text, ";") + 1
+	script := fmt.Sprintf("%sCOPY (%s) TO '%s';", text[:last], text[last:], strings.ReplaceAll(answer, "'", "''"))
 	return trial{command: b.duckdbCommand(script), input: input, answer: answer}
 }
 
@@ -77,6 +87,9 @@ func alternate(ctx context.Context, runs int, trials ...*trial) error {
 }
 
 func (t *trial) run(ctx context.Context) (err error) {
+	if err := os.RemoveAll(t.makes); err != nil {
+		return err
+	}
 	cmd := exec.CommandContext(ctx, t.command[0], t.command[1:]...)
 	cmd.Dir, cmd.Stderr = t.input, os.Stderr
 	if t.printed {

@@ -1,0 +1,2 @@
+CREATE TABLE history AS FROM readings;
+SELECT * FROM history WHERE ts < TIMESTAMP '2026-01-01 00:00:01';

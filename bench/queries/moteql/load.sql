@@ -1,0 +1,3 @@
+CREATE STREAM history (ts TIMESTAMP, sensor TEXT, temp DOUBLE, hum DOUBLE, volt DOUBLE);
+INSERT INTO history SELECT * FROM readings;
+SELECT * FROM history WHERE ts < TIMESTAMP '2026-01-01 00:00:01';
