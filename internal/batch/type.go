@@ -17,6 +17,7 @@ import (
 type Type uint8
 
 // The types of values. Null is the type of a bare NULL, which fits any other.
+// Their numbers are part of the stored format.
 const (
 	Null Type = iota
 	Bool
@@ -85,7 +86,7 @@ func TypeNames() []string {
 	return names
 }
 
-// MarshalText stores a type by name, so that the constants are free to change.
+// MarshalText gives the type's name.
 func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
 // UnmarshalText reverses MarshalText.

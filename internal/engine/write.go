@@ -23,6 +23,7 @@ type checker struct {
 	view    batch.Batch
 	put     func(*batch.Batch) error
 	oldest  int64
+	seen    int // rows so far
 }
 
 func newChecker(c *catalog.Command) (k *checker, err error) {
@@ -50,7 +51,15 @@ func (k *checker) Push(b *batch.Batch) error {
 	for _, c := range k.columns {
 		k.view.Cols = append(k.view.Cols, b.Cols[c])
 	}
-	if k.layout.Retention > 0 {
+	// Rows that lack their key would replace one another.
+	for _, c := range k.layout.Key {
+		for row := range b.N {
+			if k.view.Cols[c].IsNull(row) {
+				return fmt.Errorf("cannot add row %d to %s: column %s is missing, and is in the primary key", k.seen+row+1, k.name, k.layout.Schema[c].Name)
+			}
+		}
+	}
+	if k.seen += b.N; k.layout.Retention > 0 {
 		k.oldest = min(k.oldest, slices.Min(b.Time))
 	}
 	return k.put(&k.view)
@@ -100,7 +109,7 @@ func (r *run) commit(t *transaction) error {
 	}
 	for _, k := range t.targets {
 		if k.layout.Retention > 0 && k.oldest < e.store.Extent(k.id).Cutoff {
-			r.warn(fmt.Sprintf("rows of %s from %s on are older than its retention, and are not kept", k.name, literal.AppendTime(nil, k.oldest, time.UTC)))
+			r.warn(fmt.Sprintf("%s was given rows that are older than its retention, and does not keep them; the oldest is of %s", k.name, literal.AppendTime(nil, k.oldest, time.UTC)))
 		}
 	}
 	r.deliver()

@@ -39,6 +39,8 @@ func (b *binder) change(c *syntax.Change) *catalog.Command {
 			return nil
 		} else if slices.Contains(s.Key, s.Columns[i].Name) {
 			b.fail(set.Alias.Span, "%s is in the primary key, which UPDATE cannot change", set.Alias.Text).WithHint("INSERT the rows with their new key, and DELETE the old ones")
+		} else if b.callsAggregate(set.Expr) {
+			b.refuseWhole(set.Expr.Span)
 		}
 		items[i].Expr = choice(&syntax.Expr{Kind: syntax.Cast, Span: set.Expr.Span, Args: []*syntax.Expr{set.Expr}, Type: s.Columns[i].Type}, items[i].Expr)
 	}
@@ -51,7 +53,7 @@ func (b *binder) change(c *syntax.Change) *catalog.Command {
 	t := b.query(selecting(&syntax.From{Name: syntax.Name{Text: given.Name}, Alias: c.Name}, nil, items...), nil, nil)
 	for n := t.node; len(n.Inputs) > 0 && b.err == nil; n = n.Input() {
 		if _, repeats := n.Op.(*algebra.Unnest); repeats || !n.RowByRow() {
-			b.fail(c.Name.Span, "each row is changed by itself, so no aggregate, OVER or UNNEST may stand here").WithHint("put it in a subquery")
+			b.refuseWhole(c.Name.Span)
 		}
 	}
 	command := b.load(s, t, c.Name.Span, true)
@@ -62,6 +64,10 @@ func (b *binder) change(c *syntax.Change) *catalog.Command {
 		command.Verb = catalog.Delete
 	}
 	return command
+}
+
+func (b *binder) refuseWhole(at syntax.Span) {
+	b.fail(at, "each row is changed by itself, so no aggregate, OVER or UNNEST may stand here").WithHint("put it in a subquery")
 }
 
 func (b *binder) alter(a *syntax.Alter) *catalog.Command {

@@ -1,0 +1,11 @@
+START QUERY steps;
+INSERT INTO readings VALUES ('2020-01-01 00:01:55', 1, 22), ('2020-01-01 00:10:00', 2, 19);
+SELECT * FROM kinds;
+SELECT * FROM rooms ORDER BY mote;
+SELECT * FROM readings;
+SELECT * FROM warm;
+SELECT * FROM Smooth;
+SELECT name, type FROM system.nodes ORDER BY name;
+SELECT name, state FROM system.queries ORDER BY name;
+SELECT * FROM minutes ORDER BY ts, mote;
+SELECT query, ts, v FROM results ORDER BY query, ts, v;
