@@ -95,7 +95,9 @@ func (s *Store) recover(fresh bool) error {
 	}
 	kept := s.segments()
 	for _, name := range names {
-		if number, ok := numberOf(name, ".parquet"); ok {
+		if first, ok := numberOf(name, ".log"); ok && !slices.Contains(s.logFiles, first) {
+			_ = s.disk.Remove(name) // it is empty
+		} else if number, ok := numberOf(name, ".parquet"); ok {
 			if s.numbers.Store(max(s.numbers.Load(), number)); !kept[number] {
 				_ = s.disk.Remove(name) // it only takes room
 			}
@@ -115,7 +117,8 @@ func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
 		return nil, false, err
 	}
 	for _, name := range names {
-		if first, ok := numberOf(name, ".log"); ok {
+		// If the start of a file failed, the log went on in the one before, and the file may be left empty.
+		if first, ok := numberOf(name, ".log"); ok && (first > s.Position || !s.isEmpty(first)) {
 			s.logFiles = append(s.logFiles, first)
 		}
 	}
@@ -128,7 +131,6 @@ func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
 	for i := at; i < len(s.logFiles); i++ {
 		first := s.logFiles[i]
 		if i > at && first <= s.Position && s.isEmpty(first) {
-			// The start of this file failed, and the log went on in the one before.
 			s.logFiles = slices.Delete(s.logFiles, i, i+1)
 			i--
 			continue

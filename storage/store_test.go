@@ -153,8 +153,18 @@ func TestAgainstAModel(t *testing.T) {
 
 // Each call that changes the disk fails in turn: once, or from then on until the power goes.
 func TestEachDiskCallFails(t *testing.T) {
-	for _, count := range []int{1, 3, math.MaxInt / 2} {
-		for skip, calls := 0, 1; skip < calls; skip++ {
+	counts := []int{1, math.MaxInt / 2}
+	if os.Getenv("MOTEQL_TEST_ALL") != "" {
+		counts = append(counts, 3)
+	}
+	stride := 1
+	if testing.Short() {
+		stride = 11
+	}
+	for _, count := range counts {
+		// The last round is the first in which no call has had its turn to fail.
+		skip := 0
+		for calls := 0; skip <= calls; skip += stride {
 			m, disk := newModel(5), &faulty.Disk{}
 			disk.Fail(skip, count)
 			s, err := storage.Open(disk, true, storage.Options{FlushBytes: 1 << 20, SegmentRows: 40})
@@ -173,7 +183,7 @@ func TestEachDiskCallFails(t *testing.T) {
 					t.Fatalf("call %d × %d, step %d: error %v, and %d rows of %d", skip, count, step, err, len(got), len(m.rows))
 				}
 			}
-			calls = max(calls, disk.Calls())
+			calls = disk.Calls()
 			again, err := storage.Open(disk.Crash(rand.New(rand.NewPCG(uint64(skip), 1))), !opened, small)
 			if err != nil {
 				t.Fatalf("call %d × %d: %v", skip, count, err)
@@ -186,6 +196,9 @@ func TestEachDiskCallFails(t *testing.T) {
 				must(t, s.Close())
 			}
 		}
+		if skip < 100 {
+			t.Errorf("only %d calls were tried", skip)
+		}
 	}
 }
 
@@ -194,6 +207,31 @@ func add(t *testing.T, s *storage.Store, l storage.Layout, rows ...row) {
 	if err := errors.Join(txn.Add(1, l, batchOfRows(rows)), s.Commit(txn)); err != nil {
 		t.Error(err)
 	}
+}
+
+// A full disk can leave a log file that was never used, and whose name says that it has the next records.
+func TestAnUnusedLogFileHidesNoRecord(t *testing.T) {
+	disk, l := &faulty.Disk{}, storage.Layout{Schema: schema}
+	s, err := storage.Open(disk, true, storage.Options{})
+	must(t, err)
+	txn := s.Begin()
+	txn.Hold("reader", 1)
+	must(t, s.Commit(txn))
+	_, err = disk.Open("000000000002.log", true)
+	must(t, err)
+	add(t, s, l, row{1, 1, 1})
+	add(t, s, l, row{2, 2, 2})
+	must(t, s.Close())
+
+	s, err = storage.Open(disk, false, storage.Options{})
+	must(t, err)
+	tail := s.TailFrom(1)
+	for position := range int64(3) {
+		if r, err := tail.Next(); err != nil || r.Position != position+1 {
+			t.Fatalf("got %+v and error %v, want the record %d", r, err, position+1)
+		}
+	}
+	must(t, s.Close())
 }
 
 // Every transaction adds two rows, so a reader must always see an even number, and a tail each record once.

@@ -190,7 +190,10 @@ func (s *Store) sweep() (err error) {
 			err = errors.Join(err, fault)
 		}
 	}
-	return err
+	if err != nil {
+		return cannotWrite(err)
+	}
+	return nil
 }
 
 // Segments are merged this many at a time, and at most so many.
