@@ -21,7 +21,8 @@ type Prepared struct {
 
 type finiteRows struct {
 	batches []*batch.Batch
-	// print is of the rows themselves: a table or a file may change between one query's start and the next.
+	// print is of the rows, as a table or a file may change between one query's start and the next.
+	// It is also of their plan, as two tables that are equal now may later differ.
 	print algebra.Fingerprint
 }
 
@@ -38,13 +39,18 @@ func Prepare(plan *algebra.Node, memoryLimit int64, run func(*algebra.Node, func
 		return nil, err
 	}
 	p, size := &Prepared{plan, map[*algebra.Node]finiteRows{}}, int64(0)
+	// Equal parts are read once, so that the same operators are shared whenever the plan starts.
+	plans, read := algebra.Fingerprints{}, map[algebra.Fingerprint]finiteRows{}
 	for _, n := range parts {
-		if _, done := p.finite[n]; done {
+		part := plans.Of(n)
+		if rows, done := read[part]; done {
+			p.finite[n] = rows
 			continue
 		}
 		var batches []*batch.Batch
 		hash := sha256.New()
 		digest := state.Saving(hash)
+		state.Keep(digest, &part)
 		err := run(n, func(b *batch.Batch) error {
 			b = b.Clone()
 			if batches, size = append(batches, b), size+int64(b.Size()); size > memoryLimit {
@@ -58,6 +64,7 @@ func Prepare(plan *algebra.Node, memoryLimit int64, run func(*algebra.Node, func
 			return nil, err
 		}
 		p.finite[n] = finiteRows{batches, algebra.Fingerprint(hash.Sum(nil))}
+		read[part] = p.finite[n]
 	}
 	return p, nil
 }
@@ -99,6 +106,8 @@ func waitsForEnd(n *algebra.Node) error {
 	case *algebra.Over:
 		if op.Hold == algebra.HoldAll {
 			return refuse(op.Call.Format(n.Schema)+" OVER the whole input", "order it by the event time")
+		} else if op.Hold == algebra.HoldNone && readsToEnd(op) {
+			return refuse(op.Call.Format(n.Schema)+" OVER a whole partition", "look only at earlier rows, or add window_end to its PARTITION BY")
 		}
 	case *algebra.Union:
 		if !n.Relation && !n.Ordered {
@@ -110,4 +119,12 @@ func waitsForEnd(n *algebra.Node) error {
 		}
 	}
 	return nil
+}
+
+// readsToEnd reports whether no row has its value before its partition is whole.
+func readsToEnd(op *algebra.Over) bool {
+	if f := op.Call.Function; !f.TakesFrame() {
+		return slices.Contains([]string{"ntile", "percent_rank", "cume_dist"}, f.Name)
+	}
+	return !op.Frame.End.Valid
 }
