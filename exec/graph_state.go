@@ -6,7 +6,6 @@ import (
 
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
-	"github.com/moteql/moteql/internal/batch"
 )
 
 // Save returns all that the query carries from one batch to the next.
@@ -40,12 +39,16 @@ func (q *Query) state(c *state.Codec) {
 	}
 }
 
-// Mark returns the watermark of the result: all its earlier rows have been given.
-func (q *Query) Mark() int64 {
-	if len(q.vertices) == 0 {
-		return batch.EndOfTime
+// Level moves the time of the query's inputs on to that of another query of the same plan. Neither may share an operator.
+func (q *Query) Level(with *Query) {
+	for i, v := range q.vertices {
+		if v.node == nil {
+			continue
+		}
+		if _, ok := v.node.Op.(*algebra.Reorder); ok && with.vertices[i].mark > v.mark {
+			v.call(func() error { return v.op.Advance(0, with.vertices[i].mark) })
+		}
 	}
-	return q.vertices[len(q.vertices)-1].inputs[0].mark
 }
 
 // A lookup is a join with a table.

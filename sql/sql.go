@@ -45,9 +45,9 @@ func BindAppend(stream string, rows *algebra.Source, lenient bool, zone string, 
 	return command, unplaced(err)
 }
 
-// BindStanding binds the INSERT in the statement of a running query: on the rows to come, or without live on those so far.
-func BindStanding(definition, zone string, live bool, source SchemaSource) (*catalog.Command, error) {
-	command, err := bind.Standing(definition, zone, live, source)
+// BindStanding binds the INSERT in the statement of a running query.
+func BindStanding(definition, zone string, source SchemaSource) (*catalog.Command, error) {
+	command, err := bind.Standing(definition, zone, source)
 	return command, unplaced(err)
 }
 

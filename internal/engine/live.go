@@ -27,7 +27,7 @@ type livePlan struct {
 	variables map[string]*algebra.Variable
 
 	// The tables and files that it joins. stamps tells how the files were when they were read.
-	tables []int64
+	tables map[int64]string
 	files  []string
 	stamps string
 	stale  bool
@@ -35,21 +35,32 @@ type livePlan struct {
 
 // newLivePlan refuses a plan that could never answer. A fault in reading its tables is not wrapped in that refusal.
 func (r *run) newLivePlan(plan *algebra.Node, refuse func(error) error) (*livePlan, error) {
-	p := &livePlan{run: r, plan: planner.OptimizeRunning(plan, exec.Constant), variables: r.scope.variables}
+	p := &livePlan{run: r, plan: planner.OptimizeRunning(plan, exec.Constant), variables: r.scope.variables, tables: map[int64]string{}}
 	for _, n := range p.plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && p.input(scan.Source.ID) == nil {
 			p.inputs = append(p.inputs, storedOf(scan))
 		} else if len(n.Inputs) == 2 && n.RowByRow() {
 			p.noteTables(n.Inputs[1])
+		} else if keepsTable(n) {
+			r.warn("the table whose every row an outer join keeps is read only once; the running query will not see it change")
 		}
 	}
 	return p, p.prepare(refuse)
 }
 
+// keepsTable reports whether n joins a stream to a table that is part of its state, and so cannot be read again.
+func keepsTable(n *algebra.Node) bool {
+	if _, joins := n.Op.(*algebra.Join); !joins || !exec.Live(n) {
+		return false
+	}
+	w, ok := n.Inputs[0].Op.(*algebra.Window)
+	return ok && w.Kind == algebra.WholeWindow && !exec.Live(n.Inputs[0])
+}
+
 func (p *livePlan) noteTables(table *algebra.Node) {
 	for _, n := range table.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Source.ID != 0 {
-			p.tables = append(p.tables, scan.Source.ID)
+			p.tables[scan.Source.ID] = scan.Source.Name
 		} else if ok && scan.Source.Options.Has("path") {
 			p.files = append(p.files, scan.Source.Options.Get("path"))
 		}
@@ -118,7 +129,11 @@ func (p *livePlan) heed(record *storage.Record) (feeds bool) {
 		} else if input != nil && c.Rows() > 0 {
 			feeds = true
 		}
-		p.stale = p.stale || slices.Contains(p.tables, c.Table)
+		if name, joined := p.tables[c.Table]; joined && c.Drop {
+			p.inGraph.Stop(fmt.Errorf("%s has been dropped", name))
+		} else if joined {
+			p.stale = true
+		}
 	}
 	for name, v := range p.variables {
 		if note := record.Notes[variableNotes+name]; note != nil {

@@ -33,7 +33,8 @@ func (r *run) refresh(c sql.Bound) (rows int64, err error) {
 	d := &delivery{run: r}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
-	d.complete()
+	view := d.snapshot()
+	defer view.Close()
 	defer d.complete()
 	q, err := e.queries.find(c)
 	if err != nil {
@@ -43,11 +44,7 @@ func (r *run) refresh(c sql.Bound) (rows int64, err error) {
 	if err != nil {
 		return 0, c.Locate(err)
 	}
-	insert, err := q.bind(r, false)
-	if err != nil {
-		return 0, err
-	}
-	k, err := newChecker(insert)
+	k, err := newChecker(q.insert)
 	if err != nil {
 		return 0, err
 	}
@@ -67,14 +64,41 @@ func (r *run) refresh(c sql.Bound) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	// What the query has yet to give itself is left to it.
-	given := algebra.Filtered(r.optimize(insert.Plan), &algebra.Expr{Op: algebra.OpCall, Type: batch.Bool, Name: "<",
-		Args: []*algebra.Expr{algebra.EventTime(), algebra.Const(batch.IntOf(batch.Timestamp, q.inGraph.Mark()))}})
 	revise := only(true, func(b *batch.Batch) error { return txn.Revise(k.id, k.layout, b) }, &rows)
-	if err := r.execute(given, func(b *batch.Batch) error { return k.check(b, revise) }); err != nil {
+	if err := q.rerun(r, view, func(b *batch.Batch) error { return k.check(b, revise) }); err != nil {
 		return 0, err
 	}
 	return rows, e.store.Commit(txn)
+}
+
+// snapshot returns just the rows that the running queries have had. A writer waits for
+// their lock after it commits, so each can put this off only once.
+func (d *delivery) snapshot() *storage.Snapshot {
+	for {
+		d.complete()
+		view := d.run.engine.store.Snapshot()
+		if view.Position == d.run.engine.queries.tail.Position() {
+			return view
+		}
+		view.Close()
+	}
+}
+
+// rerun gives what the query would have given by now, had all the stored rows come to it in
+// time order. The input does not end, so what the query has yet to give itself is left to it.
+func (q *standing) rerun(r *run, view *storage.Snapshot, emit emitter) error {
+	twin := *q.livePlan
+	r.settings, r.view, twin.run = q.run.settings, view, r
+	if err := twin.prepare(func(err error) error { return err }); err != nil {
+		return err
+	}
+	s := &subscription{livePlan: &twin, emit: emit}
+	s.start(&s.graph, s)
+	if err := s.feedHistory(&s.graph, view, func() bool { return !s.ended }); err != nil {
+		return err
+	}
+	s.inGraph.Level(q.inGraph) // the newest rows may have been deleted
+	return s.err
 }
 
 // refreshed returns a query's target as it is now, or the reason why its rows from a time on cannot be computed again.

@@ -33,7 +33,10 @@ type run struct {
 
 func (s *Session) newRun(ctx context.Context) *run {
 	r := &run{ctx: ctx, engine: s.engine, session: s, settings: s.current()}
-	r.scope = &scope{run: r, rows: map[string]rowSource{}, variables: map[string]*algebra.Variable{}, inferred: map[string][]algebra.SourceColumn{}}
+	r.scope = &scope{
+		run: r, rows: map[string]rowSource{}, inferred: map[string][]algebra.SourceColumn{},
+		variables: map[string]*algebra.Variable{}, queries: map[string]queryText{},
+	}
 	return r
 }
 

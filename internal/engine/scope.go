@@ -19,8 +19,9 @@ type scope struct {
 	rows      map[string]rowSource              // of the sources that are neither files nor stored
 	inferred  map[string][]algebra.SourceColumn // of the files named in FROM
 	opened    []*algebra.Source
-	// named has the definitions that the statement has asked for. Those in frozen stand in for the catalog's.
+	// named has the definitions that the statement has asked for. Unless it is nil, frozen stands in for the catalog.
 	named, frozen []*catalog.Stream
+	queries       map[string]queryText // both, for standing queries
 
 	variables map[string]*algebra.Variable
 	// widened says that a variable's whole number has been given as a DOUBLE, which whole forbids.
@@ -38,7 +39,7 @@ func (s *scope) Stream(name string) (*catalog.Stream, bool) {
 	stream, ok := s.run.engine.catalog.Stream(name)
 	if i := slices.IndexFunc(s.frozen, isIt); i >= 0 {
 		return s.frozen[i], true
-	} else if !ok {
+	} else if !ok || s.frozen != nil {
 		return nil, false
 	}
 	if stream.Inferred {

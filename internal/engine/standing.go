@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -24,12 +25,12 @@ import (
 type standing struct {
 	standingDefinition
 	progress
-	err  error // why it has failed
-	late int64
+	err error // why it has failed
 
 	// The rest is for one that runs.
 	*livePlan
 	graph    *exec.Graph
+	insert   *catalog.Command
 	sink     *checker
 	position int64 // of the last record that it has taken
 	muted    bool
@@ -53,12 +54,17 @@ type standingDefinition struct {
 	Name, Text, Zone string
 	Priority         int
 	State            string // running, stopped or finished
+	Late             int64  // its late rows, when it last ceased to run
 	MemoryLimit      int64
-	// Streams has all that the statement names, as they were then. Later changes do not alter its plan.
+	// Streams, Queries and Files have all that the statement names, as they were then. Later changes do not alter its plan.
 	Streams   []*catalog.Stream
+	Queries   map[string]queryText
+	Files     map[string][]algebra.SourceColumn
 	Variables map[string]batch.Type
 	Routes    []route
 }
+
+type queryText struct{ Text, Zone string }
 
 type progress struct{ Through, Rows int64 }
 
@@ -101,7 +107,7 @@ func (q *standing) begin(p *livePlan, insert *catalog.Command) (err error) {
 	if q.sink, err = newChecker(insert); err != nil {
 		return err
 	}
-	q.livePlan, q.graph, q.ended, q.err, q.saved = p, &exec.Graph{}, false, nil, time.Now()
+	q.livePlan, q.insert, q.graph, q.ended, q.err, q.saved = p, insert, &exec.Graph{}, false, nil, time.Now()
 	p.start(q.graph, q)
 	return q.err
 }
@@ -111,7 +117,7 @@ func (q *standing) halt(cause error) {
 	if q.txn != nil {
 		q.txn.Abort()
 	}
-	q.late = q.lateRows()
+	q.Late = q.lateRows()
 	q.livePlan, q.graph, q.txn, q.given, q.err = nil, nil, nil, 0, cause
 }
 
@@ -140,7 +146,7 @@ func (q *standing) settle() (txn *storage.Txn) {
 		q.halt(q.err)
 		return nil
 	} else if q.ended {
-		q.State = finished
+		q.State, q.Late = finished, q.lateRows()
 		noteJSON(q.pending(), q.note(queryNotes), q.standingDefinition)
 		q.txn.Hold(q.note(queryNotes), 0)
 		defer q.halt(nil)
@@ -180,13 +186,15 @@ func (q *standing) due(o *Options) bool {
 }
 
 // bind binds the query's statement to the definitions that it was created on.
-func (q *standing) bind(r *run, live bool) (*catalog.Command, error) {
-	r.settings.zone, r.settings.memoryLimit, r.scope.frozen = q.Zone, q.MemoryLimit, q.Streams
-	return sql.BindStanding(q.Text, q.Zone, live, r.scope)
+func (q *standing) bind(r *run) (*catalog.Command, error) {
+	r.settings.zone, r.settings.memoryLimit, r.scope.frozen, r.scope.queries = q.Zone, q.MemoryLimit, q.Streams, q.Queries
+	maps.Copy(r.scope.inferred, q.Files)
+	return sql.BindStanding(q.Text, q.Zone, r.scope)
 }
 
 // restore starts the query from its checkpoint.
-func (q *standing) restore(e *Engine) error {
+func (q *standing) restore(e *Engine) (err error) {
+	defer guard(&err)
 	c, err := decode[checkpoint](e.store.Note(q.note(checkpointNotes)))
 	if err = errors.Join(err, q.readProgress(e.store)); err != nil {
 		return fmt.Errorf("cannot read its checkpoint: %w", err)
@@ -195,7 +203,7 @@ func (q *standing) restore(e *Engine) error {
 	for name, value := range c.Variables {
 		r.scope.variables[name] = &algebra.Variable{Value: value}
 	}
-	insert, err := q.bind(r, true)
+	insert, err := q.bind(r)
 	if err != nil {
 		return err
 	}
@@ -228,5 +236,5 @@ func (q *standing) lateRows() int64 {
 	if q.runs() {
 		return q.inGraph.Late()
 	}
-	return q.late
+	return q.Late
 }

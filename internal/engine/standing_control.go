@@ -11,6 +11,7 @@ import (
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql"
@@ -35,9 +36,14 @@ func (qs *queries) enlist(q *standing) {
 
 // Query makes a scope tell the binder of standing queries. It takes no lock of theirs, as some bind under that.
 func (s *scope) Query(name string) (definition, zone string, ok bool) {
-	var d standingDefinition
-	err := json.Unmarshal(s.run.engine.store.Note(queryNotes+strings.ToLower(name)), &d)
-	return d.Text, d.Zone, err == nil
+	name = strings.ToLower(name)
+	q, ok := s.queries[name]
+	if !ok && s.frozen == nil {
+		if ok = json.Unmarshal(s.run.engine.store.Note(queryNotes+name), &q) == nil; ok {
+			s.queries[name] = q
+		}
+	}
+	return q.Text, q.Zone, ok
 }
 
 // loadQueries finds the standing queries of a database that has just been opened.
@@ -59,44 +65,51 @@ func (e *Engine) resumeQueries() {
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
 	d := &delivery{run: e.background()}
-	for _, q := range e.queries.standing {
-		if q.State == running && !q.runs() {
-			d.resume(q)
-		}
-	}
+	d.resume(slices.DeleteFunc(slices.Clone(e.queries.standing), func(q *standing) bool { return q.State != running || q.runs() })...)
 	d.complete()
 }
 
-func (d *delivery) resume(q *standing) {
-	var err error
-	func() {
-		defer guard(&err)
-		err = q.restore(d.run.engine)
-	}()
-	if err != nil {
-		q.halt(err)
-		return
+// resume starts queries from their checkpoints. One reading of the log serves them all.
+func (d *delivery) resume(some ...*standing) {
+	e := d.run.engine
+	earliest := e.queries.tail.Position()
+	for _, q := range some {
+		if err := q.restore(e); err != nil {
+			q.halt(err)
+		} else {
+			earliest = min(earliest, q.position)
+		}
 	}
-	tail := d.run.engine.store.TailFrom(q.position + 1)
+	tail := e.store.TailFrom(earliest + 1)
 	defer tail.Close()
-	d.catchUp(q, tail)
-	if q.runs() {
-		q.stale = q.stale || len(q.files) > 0 // they may have changed while it was away
+	d.catchUp(tail, some...)
+	for _, q := range some {
+		if q.runs() && len(q.files) > 0 {
+			q.stale = true // they may have changed while it was away
+		}
 	}
 }
 
-// catchUp brings a query as far as the others are.
-func (d *delivery) catchUp(q *standing, tail *storage.Tail) {
-	for q.runs() && q.position < d.run.engine.queries.tail.Position() {
-		for i := 0; i < round && q.runs() && q.position < d.run.engine.queries.tail.Position(); i++ {
-			if record, err := tail.Next(); err != nil {
-				q.halt(err)
-			} else {
-				d.hand(q, q.take(tail, record, func(exec.Late) {}))
+// catchUp brings some queries as far as the others are.
+func (d *delivery) catchUp(tail *storage.Tail, some ...*standing) {
+	behind := func() bool {
+		return tail.Position() < d.run.engine.queries.tail.Position() && slices.ContainsFunc(some, (*standing).runs)
+	}
+	for behind() {
+		for i := 0; i < round && behind(); i++ {
+			record, err := tail.Next()
+			for _, q := range some {
+				if q.runs() && err != nil {
+					q.halt(err)
+				} else if q.runs() && q.position < record.Position {
+					d.hand(q, q.take(tail, record, func(exec.Late) {}))
+				}
 			}
 		}
-		d.saveIfDue(q)
-		d.commit()
+		for _, q := range some {
+			d.saveIfDue(q)
+		}
+		_ = d.commit() // the queries have been told
 	}
 }
 
@@ -105,16 +118,28 @@ func (r *run) createQuery(c sql.Bound) error {
 	if !exec.Live(c.Sink.Plan) {
 		return c.Locate(errors.New("the query reads no stored stream, so it would never get a new row\nhint: to run it once, use INSERT … SELECT"))
 	}
+	// Some are made under the lock of the queries, which is held when a query starts again.
+	for _, t := range systemTables {
+		if r.scope.rows[t.name] != nil {
+			return c.Locate(fmt.Errorf("cannot run %s: it reads %s, which is not stored\nhint: join a copy, made with CREATE TABLE … AS SELECT", c.Name, t.name))
+		}
+	}
+	// The stored text has whole paths. The plan must be of that text, as it will be after a restart.
+	insert, err := sql.BindStanding(c.Text, r.settings.zone, r.scope)
+	if err != nil {
+		return err
+	}
 	tail, view := e.store.Tail()
 	defer tail.Close()
 	defer view.Close()
-	p, err := r.newLivePlan(c.Sink.Plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Name, err)) })
+	p, err := r.newLivePlan(insert.Plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Name, err)) })
 	if err != nil {
 		return err
 	}
 	q := &standing{position: view.Position, standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
-		Streams: r.scope.named, Variables: map[string]batch.Type{}, Routes: p.routesTo(c.Sink),
+		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
+		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert),
 	}}
 	for name, v := range p.variables {
 		q.Variables[name] = v.Value.Type
@@ -133,7 +158,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	err = admit()
 	qs.mu.Unlock()
 	if err = cmp.Or(err, p.updateVariables()); err == nil {
-		err = q.begin(p, c.Sink)
+		err = q.begin(p, insert)
 	}
 	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
 	if err == nil && c.FromBeginning {
@@ -153,9 +178,22 @@ func (r *run) createQuery(c sql.Bound) error {
 		q.halt(err)
 		return err
 	}
-	d.catchUp(q, tail)
+	d.catchUp(tail, q)
 	d.complete()
 	return nil
+}
+
+// inferredFiles returns the columns of the files that the plan names in FROM.
+func (p *livePlan) inferredFiles() map[string][]algebra.SourceColumn {
+	files := map[string][]algebra.SourceColumn{}
+	for _, n := range p.plan.Operators() {
+		if scan, ok := n.Op.(*algebra.Scan); ok && len(scan.Source.Options) == 1 {
+			if path := scan.Source.Options.Get("path"); p.run.scope.inferred[path] != nil {
+				files[path] = scan.Source.Columns
+			}
+		}
+	}
+	return files
 }
 
 // register commits a new query with its first checkpoint.
@@ -213,7 +251,7 @@ func (r *run) controlQuery(c sql.Bound) error {
 		next.State = running
 		noteJSON(txn, q.note(queryNotes), next)
 	default:
-		next.State = stopped
+		next.State, next.Late = stopped, q.lateRows()
 		if noteJSON(txn, q.note(queryNotes), next); q.runs() {
 			err = q.save(txn)
 		}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
@@ -27,6 +29,9 @@ func (s *subscription) End(cause error) { s.ended, s.err = true, cause }
 
 func (r *run) subscribe(c sql.Bound, result *Result) error {
 	if !exec.Live(c.Plan) {
+		if slices.ContainsFunc(r.scope.named, func(s *catalog.Stream) bool { return s.ID != 0 }) {
+			r.warn("only a stream can be followed, and not a table, so the subscription ends after the rows so far")
+		}
 		return result.start(c.Plan.Schema, r.rowsOf(c.Plan))
 	}
 	// The position is taken before the tables are read, so that no change to them is missed.

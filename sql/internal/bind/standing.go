@@ -11,14 +11,14 @@ import (
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
-// Standing binds the stored statement of a running query, on the rows to come or else on those so far.
-func Standing(definition, zone string, live bool, source SchemaSource) (*catalog.Command, error) {
+// Standing binds the stored statement of a running query.
+func Standing(definition, zone string, source SchemaSource) (*catalog.Command, error) {
 	tree, _, err := graph.Parse(definition)
 	if err != nil {
 		return nil, err
 	}
 	b := newBinder(source, definition, zone, nil)
-	b.live = live
+	b.live = true
 	c := b.insertRunning(tree.(*syntax.Standing))
 	if b.err != nil {
 		return nil, b.err
@@ -81,6 +81,8 @@ func (b *binder) variable(e *syntax.Expr) *algebra.Expr {
 		b.fail(e.Span, "a computed column cannot read a variable").WithHint("use a view")
 	case value == nil:
 		b.fail(e.Span, "the variable @%s has no value", e.Name.Text).WithHint("give it one, as in SET @" + e.Name.Text + " = 38")
+	case b.live && value.Type == batch.Null:
+		b.fail(e.Span, "the variable @%s has no type, which a running query needs", e.Name.Text).WithHint("give it one, as in SET @" + e.Name.Text + " = NULL::DOUBLE")
 	default:
 		return value
 	}
