@@ -113,6 +113,16 @@ func TestRowsAndProgressComeUntilCtrlC(t *testing.T) {
 	term.expect("SELECT 6 * 7 AS n;", "42")
 }
 
+func TestSubscribeUntilCtrlC(t *testing.T) {
+	term := startShell(t, t.TempDir(), 80, 24)
+	term.expect("CREATE STREAM s (ts TIMESTAMP, x INT); INSERT INTO s VALUES ('2026-01-01', 6 * 7);", "1 row written")
+	term.press("SUBSCRIBE s;\r")
+	term.see(`00:00:00Z │ 42\n`)
+	term.press(ctrlC)
+	term.await("\ninterrupted")
+	term.expect("SELECT x + 1 AS n FROM s;", "43")
+}
+
 func TestCompletion(t *testing.T) {
 	dir := withMotes(t, 4)
 	writeFile(t, dir, "rooms.csv", "mote,storey\n1,2\n")

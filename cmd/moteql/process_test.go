@@ -110,3 +110,18 @@ func TestAScriptOnStandardInputCannotReadIt(t *testing.T) {
 		t.Errorf("%v, messages %q", err, stderr)
 	}
 }
+
+func TestASubscriptionShowsItsRowsWhileItWaits(t *testing.T) {
+	for _, format := range []string{"csv", "jsonl", "table", "markdown"} {
+		cmd, stderr := process(t, "--format", format, "-c",
+			"CREATE STREAM s (ts TIMESTAMP, x INT); INSERT INTO s VALUES ('2026-01-01', 777); SUBSCRIBE s")
+		stdout, err := cmd.StdoutPipe()
+		check(t, err)
+		check(t, cmd.Start())
+		readUntil(t, stdout, "777")
+		check(t, cmd.Process.Signal(os.Interrupt))
+		if err := cmd.Wait(); stderr.String() != "interrupted\n" {
+			t.Errorf("%s: %v, messages %q", format, err, stderr)
+		}
+	}
+}
