@@ -109,7 +109,7 @@ func (t transaction) Rollback() error {
 
 func (t transaction) end(work func(context.Context, *engine.Session) error) error {
 	s := t.transaction.inner
-	t.conn.transaction = nil
+	t.transaction = nil
 	err := t.db.use(context.WithoutCancel(t.ctx), func(ctx context.Context) error { return work(ctx, s) })
 	if errors.Is(err, ErrClosed) {
 		s.Rollback()

@@ -91,6 +91,7 @@ func TestAFailingQueryDisturbsNoOther(t *testing.T) {
 	add(t, db, 4)
 	wantRows(t, db, "failed,function picky: the function picky failed: not that one", status)
 	wantRefusal(t, db, "START QUERY q", "not that one")
+	wantRefusal(t, db, "REFRESH QUERY q FROM '2026-01-01' TO '2026-01-02'", "its state is failed")
 	wantRows(t, db, "1", "SELECT n FROM o")
 
 	db = reopen()
@@ -241,8 +242,9 @@ func TestRefresh(t *testing.T) {
 }
 
 func TestQueriesThatCannotStand(t *testing.T) {
-	db := inMemory(t, "SET @nothing = NULL; CREATE TABLE t (n INT)")
+	db := inMemory(t, "SET @nothing = NULL; CREATE TABLE t (n INT); CREATE TABLE piped (k INT) WITH (path = '-')")
 	for query, want := range map[string]string{
+		"SELECT ts, v FROM s JOIN piped USING (k)":                "it reads standard input",
 		"SELECT TIMESTAMP '2026-01-01', n FROM t":                 "reads no stored stream",
 		"SELECT ts, v FROM s JOIN system.queries ON priority = k": "it reads system.queries, which is not stored",
 		"SELECT ts, v FROM s WHERE v > @nothing":                  "@nothing has no type",

@@ -105,7 +105,7 @@ func (q *standing) rerun(r *run, view *storage.Snapshot, emit emitter) error {
 func (r *run) refreshed(q *standing, from int64) (stored, error) {
 	e := r.engine
 	if !q.runs() {
-		return stored{}, fmt.Errorf("%s is %s\nhint: first run START QUERY %s", q.Name, q.state(), q.Name)
+		return stored{}, fmt.Errorf("%s is not running: its state is %s\nhint: first run START QUERY %s", q.Name, q.state(), q.Name)
 	} else if q.sink.layout.Time < 0 {
 		return stored{}, fmt.Errorf("%s has no event time to tell which rows to replace", q.sink.name)
 	}

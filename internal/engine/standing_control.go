@@ -118,11 +118,8 @@ func (r *run) createQuery(c sql.Bound) error {
 	if !exec.Live(c.Sink.Plan) {
 		return c.Locate(errors.New("the query reads no stored stream, so it would never get a new row\nhint: to run it once, use INSERT … SELECT"))
 	}
-	// Some are made under the lock of the queries, which is held when a query starts again.
-	for _, t := range systemTables {
-		if r.scope.rows[t.name] != nil {
-			return c.Locate(fmt.Errorf("cannot run %s: it reads %s, which is not stored\nhint: join a copy, made with CREATE TABLE … AS SELECT", c.Name, t.name))
-		}
+	if name := r.scope.fleeting(c.Sink.Plan); name != "" {
+		return c.Locate(fmt.Errorf("cannot run %s: it reads %s, which is not stored\nhint: join a copy, made with CREATE TABLE … AS SELECT", c.Name, name))
 	}
 	// The stored text has whole paths. The plan must be of that text, as it will be after a restart.
 	insert, err := sql.BindStanding(c.Text, r.settings.zone, r.scope)
@@ -181,6 +178,19 @@ func (r *run) createQuery(c sql.Bound) error {
 	d.catchUp(tail, q)
 	d.complete()
 	return nil
+}
+
+// fleeting names a source of a plan that could not be read again at a restart, or is "".
+// That happens under the lock of the queries, which some system tables take.
+func (s *scope) fleeting(plan *algebra.Node) string {
+	for _, n := range plan.Operators() {
+		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Source.Options.Get("path") == "-" {
+			return "standard input"
+		} else if ok && s.rows[scan.Source.Name] != nil {
+			return scan.Source.Name
+		}
+	}
+	return ""
 }
 
 // inferredFiles returns the columns of the files that the plan names in FROM.
