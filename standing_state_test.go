@@ -37,6 +37,8 @@ var statefulQueries = []string{
 	"SELECT k, max(x) m FROM s [PARTITION BY k RANGE 8 SECONDS] GROUP BY k",
 	"SELECT sum(v) n FROM s [RANGE 20 ON odometer]",
 	"SELECT count(*) n FROM s [NOW]",
+	"SELECT count(*) n, avg(x) m FROM s [TUMBLING 1 SECOND] FILL(LINEAR)",
+	"SELECT sum(m) n FROM (SELECT max(v) m FROM s [TUMBLING 1 SECOND] FILL(PREVIOUS)) [TUMBLING 7 SECONDS]",
 	"SELECT lag(w, 2) OVER p a, lag(x IGNORE NULLS) OVER p b, row_number() OVER p c, rank() OVER p d, dense_rank() OVER p e FROM s",
 	"SELECT lead(x, 2) OVER p a, first_value(w) OVER p b, last_value(x IGNORE NULLS) OVER p c, sum(v) OVER p d, median(x) OVER p e FROM s",
 	"SELECT avg(x) OVER (PARTITION BY k ORDER BY ts ROWS BETWEEN 3 PRECEDING AND 1 FOLLOWING) a FROM s",

@@ -3,6 +3,7 @@ package moteql_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,6 +61,16 @@ func TestChangesCountTheirRows(t *testing.T) {
 	wantRows(t, db, "1,1; 7,2; 7,3", "SELECT k, v FROM s")
 }
 
+func TestSmallChangesLeaveFewSegments(t *testing.T) {
+	db := open(t, t.TempDir())
+	exec(t, db, "CREATE TABLE t (k INT, v INT)")
+	for k := range 60 {
+		exec(t, db, "INSERT INTO t VALUES (?, 0)", k)
+		exec(t, db, "UPDATE t SET v = 1 WHERE k = ?", k)
+	}
+	wantRows(t, db, "60,true", "SELECT (SELECT sum(v) FROM t), segments < 30 FROM system.storage")
+}
+
 func TestTransactions(t *testing.T) {
 	db := open(t, t.TempDir())
 	exec(t, db, "CREATE TABLE a (n INT); CREATE TABLE b (n INT); INSERT INTO a VALUES (1)")
@@ -97,6 +108,13 @@ func TestTransactions(t *testing.T) {
 	wantError(t, err, "transaction")
 	check(t, tx.Commit())
 	wantRows(t, db, "30,2", both)
+
+	// Each statement works on what others have committed by then.
+	tx = begin("DELETE FROM a WHERE n = 10")
+	exec(t, db, "INSERT INTO a VALUES (5)")
+	_, err = tx.ExecContext(t.Context(), "UPDATE a SET n = n * 2 WHERE n = 5")
+	check(t, errors.Join(err, tx.Commit()))
+	wantRows(t, db, "20; 10", "SELECT n FROM a")
 
 	tx = begin("INSERT INTO b VALUES (1)")
 	exec(t, db, "DROP TABLE b; CREATE TABLE b (n INT)")

@@ -166,7 +166,7 @@ func TestSubscriptionsThatCouldNeverAnswer(t *testing.T) {
 		"v FROM s ORDER BY v",
 		"v FROM s WHERE v IN (SELECT n FROM o)",
 		"v FROM s UNION ALL SELECT n FROM t",
-		"avg(v) FROM s [TUMBLING 1 SECOND] FILL(LINEAR)",
+		"avg(v) FROM s [TUMBLING 1 SECOND] GROUP BY k FILL(LINEAR)",
 		"rank() OVER (ORDER BY v) FROM s",
 		"v - avg(v) OVER () FROM s",
 		"max(v) OVER (PARTITION BY k) FROM s",
@@ -180,7 +180,12 @@ func TestSubscriptionsThatCouldNeverAnswer(t *testing.T) {
 			t.Error(query, rows.Close())
 		}
 	}
+	for _, join := range []string{"s a JOIN s b USING (k)", "s [NOW] a JOIN s b USING (k)", "s a JOIN s b ON b.ts >= a.ts - 3s"} {
+		wantRefusal(t, db, "SUBSCRIBE SELECT a.v FROM "+join, "a join would keep every row")
+	}
 	add(t, db, 1, 2, 10, 20)
+	wantRows(t, db, "2,1", "SUBSCRIBE SELECT a.v, b.v AS w FROM s [NOW] a JOIN s [UNBOUNDED] b ON a.v > b.v LIMIT 1")
+	wantRows(t, db, "1.5; 5.75; 10", "SUBSCRIBE SELECT avg(v) FROM s [TUMBLING 5 SECONDS] FILL(LINEAR) LIMIT 3")
 	wantRows(t, db, "3", "SUBSCRIBE SELECT sum(v) OVER (PARTITION BY window_end) FROM s [TUMBLING 10 SECONDS] LIMIT 1")
 	if warnings := exec(t, db, "SUBSCRIBE t").Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "not a table") {
 		t.Errorf("got the warnings %q", warnings)

@@ -88,7 +88,7 @@ func finiteParts(n *algebra.Node) (parts []*algebra.Node, err error) {
 	return parts, err
 }
 
-// waitsForEnd explains why an operator on a live input would give nothing until that ends.
+// waitsForEnd explains why an operator on a live input would give nothing, or forget nothing, until that ends.
 func waitsForEnd(n *algebra.Node) error {
 	refuse := func(what, fix string) error {
 		return errors.New(what + " waits for the end of a stream that has none\nhint: " + fix + "; or read the rows so far with SELECT")
@@ -96,12 +96,15 @@ func waitsForEnd(n *algebra.Node) error {
 	switch op := n.Op.(type) {
 	case *algebra.Sort:
 		if op.Keys[0].Expr.Op == algebra.OpEventTime {
-			return refuse("putting rows back in time order", "leave out FILL, or the keys of Resample")
+			return refuse("putting rows back in time order", "use FILL without GROUP BY, or Resample without keys")
 		}
 		return refuse("ORDER BY", "leave it out, as rows come in time order")
 	case *algebra.Window:
 		if op.Kind == algebra.WholeWindow {
 			return refuse("an aggregate without a window", "give the stream one, such as [TUMBLING 1 MINUTE] or [UNBOUNDED]")
+		} else if op.Kind == algebra.UnboundedWindow && op.Implied {
+			return errors.New("a join would keep every row of a stream that has no window and no end\n" +
+				"hint: give it one, such as [RANGE 1 MINUTE], or in an inner join bound the time difference both ways; [UNBOUNDED] asks for it all the same")
 		}
 	case *algebra.Over:
 		if op.Hold == algebra.HoldAll {

@@ -90,6 +90,19 @@ func (l *Layout) excludes(g *group, b Bound) bool {
 	return !mayPass(r.Ints, b.Operator, b.Value.Int) || !mayPass(r.Floats, b.Operator, b.Value.Float) || !mayPass(r.Texts, b.Operator, b.Value.Bytes)
 }
 
+// apartFrom reports whether two groups are known to share no value of a column.
+func (g *group) apartFrom(other *group, column int) bool {
+	if column >= min(len(g.Ranges), len(other.Ranges)) {
+		return false
+	}
+	a, b := g.Ranges[column], other.Ranges[column]
+	return apart(a.Ints, b.Ints) || apart(a.Floats, b.Floats) || apart(a.Texts, b.Texts)
+}
+
+func apart[T cmp.Ordered](a, b *[2]T) bool {
+	return a != nil && b != nil && (a[1] < b[0] || b[1] < a[0])
+}
+
 // onKey keeps the bounds that hold alike for a row and for any that it replaces.
 func (l *Layout) onKey(bounds []Bound) []Bound {
 	return slices.DeleteFunc(slices.Clone(bounds), func(b Bound) bool { return l.Key != nil && !slices.Contains(l.Key, b.Column) })

@@ -3,6 +3,7 @@ package storage
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/moteql/moteql/internal/batch"
 )
@@ -30,7 +31,7 @@ func (l *loader) add(rows *batch.Batch) error {
 	for from := 0; from < rows.N && l.err == nil; {
 		chunk, to := batch.New(rows.Types()), min(rows.N, from+min(batch.DefaultRows, l.store.options.SegmentRows-l.rows))
 		if chunk.AppendRange(&batch.Batch{Cols: rows.Cols, N: rows.N}, from, to); l.layout.Time >= 0 {
-			*l.newest = max(*l.newest, slices.Max(chunk.Cols[l.layout.Time].Ints))
+			*l.newest = max(*l.newest, newestCredible(chunk.Cols[l.layout.Time].Ints))
 		}
 		l.chunks, l.rows, l.bytes, from = addChunk(l.chunks, chunk), l.rows+chunk.N, l.bytes+chunk.Size(), to
 		if l.rows >= l.store.options.SegmentRows || l.bytes >= segmentBytes {
@@ -38,6 +39,18 @@ func (l *loader) add(rows *batch.Batch) error {
 		}
 	}
 	return l.err
+}
+
+// newestCredible passes over times from a wrong clock, which would make older rows expire.
+// It allows a day, for local times that were taken as UTC.
+func newestCredible(times []int64) int64 {
+	newest, limit := batch.NoTime, time.Now().Add(24*time.Hour).UnixNano()
+	for _, t := range times {
+		if t > newest && t <= limit {
+			newest = t
+		}
+	}
+	return newest
 }
 
 func (l *loader) cut() {

@@ -28,7 +28,7 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 	if err := t.Exclude(ctx); err != nil {
 		return err
 	}
-	if t.base == nil {
+	if t.base == nil || t.base.Position != t.store.Latest() {
 		var err error
 		if t.base, err = t.store.reshape(nil); err != nil {
 			return err
@@ -42,6 +42,9 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 	if len(stored.Schema) > len(layout.Schema) {
 		return errors.New("a column was added meanwhile; run the statement again")
 	}
+	if from, to := t.store.toMerge(stored.Runs, false); from < to {
+		t.store.tidySoon()
+	}
 	// The table is a list of places: its own runs, then the transaction's.
 	var places [][]*run
 	for _, r := range stored.Runs {
@@ -52,17 +55,27 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 		}
 	}
 	places = append(places, p.revised.all(), p.added.all())
-	all, at := slices.Concat(places...), 0
-	// A row that has been replaced must go before the one that hides it can.
-	bounds = layout.onKey(bounds)
-	for i, runs := range places {
+	all := slices.Concat(places...)
+	at := len(all)
+	for i, runs := range slices.Backward(places) {
 		fresh, changed := []*run{}, false
-		for _, r := range runs {
-			others, err := t.rewriteRun(p, t.store.newReader(stored, all, func(k int) bool { return k == at }, request), r, bounds, edit)
-			if at++; err != nil {
-				return err
+		for _, r := range slices.Backward(runs) {
+			others := []*run{r}
+			if at--; slices.ContainsFunc(r.Groups, func(g *group) bool { return !layout.excludedBy(g, bounds) }) {
+				var lostKeys bool
+				var err error
+				rows := t.store.newReader(stored, all, func(k int) bool { return k == at }, request)
+				if others, lostKeys, err = t.rewriteRun(p, rows, r, edit); err != nil {
+					return err
+				}
+				// The rows that those keys had replaced in older runs must go too.
+				if lostKeys && layout.expiredRowsHide() {
+					bounds = nil
+				} else if lostKeys {
+					bounds = layout.onKey(bounds)
+				}
 			}
-			fresh, changed = append(fresh, others...), changed || len(others) != 1 || others[0] != r
+			fresh, changed = slices.Insert(fresh, 0, others...), changed || len(others) != 1 || others[0] != r
 		}
 		switch own := i - len(stored.Runs); {
 		case !changed:
@@ -79,18 +92,23 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 	return nil
 }
 
-func (t *Txn) rewriteRun(p *pending, rows *Reader, r *run, bounds []Bound, edit Edit) ([]*run, error) {
+// rewriteRun returns the runs to stand in place of one, and whether they lack any row that was not hidden.
+func (t *Txn) rewriteRun(p *pending, rows *Reader, r *run, edit Edit) (_ []*run, lostKeys bool, _ error) {
 	defer rows.Close()
-	if !slices.ContainsFunc(r.Groups, func(g *group) bool { return !p.layout.excludedBy(g, bounds) }) {
-		return []*run{r}, nil
-	}
-	kept := t.loader(p)
+	kept, hidden := t.loader(p), 0
 	changed, err := edit(rows, kept.add)
-	if changed = changed || rows.shadow != nil && rows.shadow.hidden > 0; err == nil && changed {
+	if rows.shadow != nil {
+		hidden = rows.shadow.hidden
+	}
+	if changed = changed || hidden > 0; err == nil && changed {
 		err = kept.finish()
 	}
 	if err = errors.Join(err, kept.wait()); !changed {
-		return []*run{r}, err
+		return []*run{r}, false, err
 	}
-	return kept.runs, err
+	left := r.rows() - hidden
+	for _, other := range kept.runs {
+		left -= other.rows()
+	}
+	return kept.runs, left > 0, err
 }

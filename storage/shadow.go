@@ -39,7 +39,8 @@ func newShadow(l *Layout, all, read []*cursor, bounds []Bound) *shadow {
 }
 
 func (s *shadow) mayReplace(c, old *cursor) bool {
-	return c.run > old.run && (!s.byTime || c.First <= old.Last && old.First <= c.Last)
+	return c.run > old.run && (!s.byTime || c.First <= old.Last && old.First <= c.Last) &&
+		!slices.ContainsFunc(s.layout.Key, func(column int) bool { return c.apartFrom(old.group, column) })
 }
 
 // hide takes the replaced rows out of a group's batches. Groups come by their first time.

@@ -163,10 +163,7 @@ func (s *Store) writeQueued() {
 	}
 	close(s.changed)
 	if s.changed = make(chan struct{}); s.unsaved > s.options.FlushBytes {
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		s.tidySoon()
 	}
 }
 

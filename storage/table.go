@@ -14,7 +14,7 @@ type Layout struct {
 	Schema batch.Schema
 	// Time is the column that rows are kept in order of, which has no NULLs. Without one it is -1, and rows keep the order in which they came.
 	Time int
-	// Key lists the columns by which a later row replaces an earlier one.
+	// Key lists the columns by which a later row replaces an earlier one. They have no NULLs.
 	Key []int `json:",omitempty"`
 	// Retention, unless 0, is how far behind the newest time, or the clock if that is earlier, rows are kept.
 	Retention int64 `json:",omitempty"`
@@ -71,6 +71,11 @@ func (t *table) cutoff(now int64) int64 {
 		return newest - t.Retention
 	}
 	return batch.NoTime
+}
+
+// expiredRowsHide reports whether a row that has expired may replace one that has not.
+func (l *Layout) expiredRowsHide() bool {
+	return l.Retention > 0 && l.Key != nil && !slices.Contains(l.Key, l.Time)
 }
 
 // withLoose returns the runs with some more rows, which it keeps.

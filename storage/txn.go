@@ -12,7 +12,7 @@ type Txn struct {
 	store  *Store
 	record Record
 	tables []*pending
-	// base is the store as it was at the first Rewrite.
+	// base is the store as it was at the latest Rewrite.
 	base     *manifest
 	excludes bool   // it holds the upkeep
 	made     []*run // all that it has written

@@ -22,6 +22,13 @@ func (s *Store) lockUpkeep(ctx context.Context) error {
 
 func (s *Store) unlockUpkeep() { <-s.upkeep }
 
+func (s *Store) tidySoon() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
 // keepUp tidies in the background. After a failure the log still has all, and Tidy tells of a lasting one.
 func (s *Store) keepUp(ctx context.Context) {
 	for {
@@ -205,9 +212,7 @@ const (
 // compact returns a table's runs without those that have expired, and with some neighbours merged.
 func (s *Store) compact(ctx context.Context, t *table, thorough bool, made *[]*run) ([]*run, error) {
 	cutoff := t.cutoff(time.Now().UnixNano())
-	// An expired row may still hide an older one with a later time, unless keys have the time in them.
-	hides := t.Key != nil && !slices.Contains(t.Key, t.Time)
-	runs := t.Runs
+	runs, hides := t.Runs, t.expiredRowsHide()
 	for i := len(runs) - 1; i >= 0; i-- {
 		if _, last := runs[i].span(); last < cutoff && (!hides || i == 0) {
 			runs = slices.Delete(slices.Clone(runs), i, i+1)

@@ -47,6 +47,7 @@ func writeCanonical(w io.Writer, v reflect.Value) {
 	switch x := v.Interface().(type) {
 	case *Function, *Kernel, *Variable:
 		write("%p;", x)
+	case Implied:
 	case Named:
 		writeCanonical(w, reflect.ValueOf(x.Expr))
 	case batch.Field:

@@ -38,7 +38,11 @@ type Window struct {
 	// Observed says that each firing shows in the result, even that of a row
 	// which a later filter drops.
 	Observed bool
+	Implied  Implied
 }
+
+// Implied says that a window stands for none in the text of a join. It changes no result.
+type Implied bool
 
 // ByTime reports whether a row's stay depends on its time alone, and so not on other rows.
 func (w *Window) ByTime() bool { return w.Kind <= UnboundedWindow }
@@ -169,8 +173,8 @@ type FillColumn struct {
 	Value  batch.Value
 }
 
-// Fill adds rows for each group's empty windows, out of time order. Its input
-// has Keys key columns, then those of Columns, window_start and window_end.
+// Fill adds rows for each group's empty windows, in time order only if there is one group.
+// Its input has Keys key columns, then those of Columns, window_start and window_end.
 type Fill struct {
 	Window  *Window
 	Keys    int
@@ -183,7 +187,7 @@ type Fill struct {
 
 func (f *Fill) derive(in []*Node) (batch.Schema, Traits) {
 	traits := in[0].Traits
-	traits.Ordered = false
+	traits.Ordered = traits.Ordered && f.Keys == 0
 	return in[0].Schema, traits
 }
 

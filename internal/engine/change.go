@@ -101,7 +101,16 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 	return rows, nil
 }
 
-func (e *Engine) alter(s *catalog.Stream) error {
+func (r *run) alter(c *catalog.Command) error {
+	e, s := r.engine, c.Stream
+	if c.Plan != nil {
+		err := r.execute(r.optimize(c.Plan), func(*batch.Batch) error { return nil })
+		if bad, ok := errors.AsType[*algebra.BadRow](err); ok {
+			return fmt.Errorf("cannot add the column %s to %s: in a stored row it %s\nhint: first UPDATE or DELETE such rows, or use TRY_CAST", bad.Column, s.Name, bad.Cause)
+		} else if err != nil {
+			return err
+		}
+	}
 	defer e.lockDefinitions()()
 	old, ok := e.catalog.Stream(s.Name)
 	if !ok || old.ID != s.ID || len(old.Columns)+len(old.Computed)+1 != len(s.Columns)+len(s.Computed) {

@@ -110,7 +110,7 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 	case catalog.Update, catalog.Delete:
 		result.Affected, err = r.change(c.Command)
 	case catalog.Alter:
-		err = r.engine.alter(c.Stream)
+		err = r.alter(c.Command)
 	case catalog.Subscribe:
 		err = r.subscribe(c, result)
 	case catalog.SetVariable:

@@ -162,6 +162,13 @@ func (r *run) change(c *catalog.Command) (matched int64, err error) {
 			return err
 		}
 		defer r.view.Close()
+		// Only a row that the statement moves back can be older than this. Others may expire meanwhile, which is no news.
+		cutoff, oldest := r.engine.store.Extent(k.id).Cutoff, k.oldest
+		defer func() {
+			if k.oldest >= cutoff {
+				k.oldest = oldest
+			}
+		}()
 		return txn.Rewrite(r.ctx, k.id, k.layout, bounds, func(rows *storage.Reader, keep func(*batch.Batch) error) (bool, error) {
 			r.scope.rows[catalog.GivenRows] = func() func() (*batch.Batch, error) {
 				return func() (*batch.Batch, error) {
@@ -183,7 +190,6 @@ func (r *run) change(c *catalog.Command) (matched int64, err error) {
 				}
 				return k.check(b, keep)
 			})
-			k.oldest = batch.EndOfTime // no row is new
 			return matched > before, err
 		})
 	})

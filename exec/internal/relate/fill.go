@@ -59,11 +59,13 @@ func (f *fill) Push(_ int, b *batch.Batch) error {
 		for i := range f.Last {
 			f.Last[i].Put(id, b.Cols[f.spec.Keys+i], row)
 		}
+		f.rows.AppendRange(b, row, row+1)
 	}
-	if err := f.flush(); err != nil {
+	if err := f.flush(); err != nil || f.spec.Keys > 0 || b.N == 0 {
 		return err
 	}
-	return f.out.Push(b)
+	// A gap's rows are still to come when the input's time has passed them, so time goes by the last row.
+	return f.out.Advance(b.Time[b.N-1] + 1)
 }
 
 func (f *fill) Advance(_ int, t int64) error {

@@ -86,13 +86,15 @@ func (b *binder) alter(a *syntax.Alter) *catalog.Command {
 	}
 	s.Columns, s.Computed = slices.Clone(s.Columns), slices.Clone(s.Computed)
 	b.addColumn(&s, a.Column)
-	inner := b.stored("", s.Zone)
+	inner, command := b.stored("", s.Zone), &catalog.Command{Verb: catalog.Alter, Stream: &s}
 	if err := b.Inspect(&s.Source); err != nil {
 		b.failWith(at.name, err)
-	} else if inner.scanAsRead(&s, definitionPlaces{}); inner.err != nil {
+	} else if t := inner.scanAsRead(&s, definitionPlaces{}); inner.err != nil {
 		b.failWith(at.name, inner.err)
+	} else if len(s.Computed) > len(old.Computed) {
+		command.Plan = t.node // the stored rows must be able to compute it
 	}
-	return &catalog.Command{Verb: catalog.Alter, Stream: &s}
+	return command
 }
 
 // primaryKey notes the key's columns as the stream spells them.

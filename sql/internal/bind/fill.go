@@ -74,7 +74,9 @@ func (f *frame) fill() {
 	for i, ref := range refs {
 		f.at[ref.Index] = f.column(op.Keys + i)
 	}
-	f.node = byTimeAndKeys(f.node, op.Keys)
+	if !f.node.Ordered {
+		f.node = byTimeAndKeys(f.node, op.Keys)
+	}
 }
 
 // byTimeAndKeys sorts rows by time, and then by their first columns.

@@ -141,7 +141,7 @@ func (b *block) openFrom() *frame {
 	if len(b.windows) == 1 && !f.node.Relation {
 		f.applyWindow(b.windows[0])
 	} else if b.compared {
-		f.asRelation()
+		f.asRelation(false)
 	}
 	f.at[b.time.Index] = algebra.EventTime()
 	if !f.node.Timed {
