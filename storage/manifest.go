@@ -113,7 +113,7 @@ func (s *Store) recover(fresh bool) error {
 func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
 	if !slices.Contains(names, manifestName) {
 		return nil, false, &Damage{s.disk.Path(manifestName), "it is missing"}
-	} else if err := s.manifest.read(s.disk); err != nil {
+	} else if err := s.read(s.disk); err != nil {
 		return nil, false, err
 	}
 	for _, name := range names {

@@ -253,12 +253,11 @@ func (r *Reader) Each(use func(*batch.Batch) error) error {
 	defer r.Close()
 	for {
 		b, err := r.Next()
-		if err == nil {
-			err = use(b)
-		} else if err == io.EOF {
+		if err == io.EOF {
 			return nil
-		}
-		if err != nil {
+		} else if err != nil {
+			return err
+		} else if err := use(b); err != nil {
 			return err
 		}
 	}

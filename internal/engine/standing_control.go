@@ -11,7 +11,6 @@ import (
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
-	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql"
@@ -111,119 +110,6 @@ func (d *delivery) catchUp(tail *storage.Tail, some ...*standing) {
 		}
 		_ = d.commit() // the queries have been told
 	}
-}
-
-func (r *run) createQuery(c sql.Bound) error {
-	e, qs := r.engine, &r.engine.queries
-	if !exec.Live(c.Sink.Plan) {
-		return c.Locate(errors.New("the query reads no stored stream, so it would never get a new row\nhint: to run it once, use INSERT … SELECT"))
-	}
-	if name := r.scope.fleeting(c.Sink.Plan); name != "" {
-		return c.Locate(fmt.Errorf("cannot run %s: it reads %s, which is not stored\nhint: join a copy, made with CREATE TABLE … AS SELECT", c.Name, name))
-	}
-	// The stored text has whole paths. The plan must be of that text, as it will be after a restart.
-	insert, err := sql.BindStanding(c.Text, r.settings.zone, r.scope)
-	if err != nil {
-		return err
-	}
-	tail, view := e.store.Tail()
-	defer tail.Close()
-	defer view.Close()
-	p, err := r.newLivePlan(insert.Plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Name, err)) })
-	if err != nil {
-		return err
-	}
-	q := &standing{position: view.Position, standingDefinition: standingDefinition{
-		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
-		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
-		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert),
-	}}
-	for name, v := range p.variables {
-		q.Variables[name] = v.Value.Type
-	}
-	admit := func() error {
-		if qs.standingNamed(c.Name) != nil && !c.Replace {
-			return c.Locate(fmt.Errorf("the query %s exists already\nhint: use CREATE OR REPLACE QUERY, or IF NOT EXISTS", c.Name))
-		} else if err := e.checkDefined(q.Streams); err != nil {
-			return c.Locate(err)
-		} else if err := qs.checkRoutes(q.Name, q.Routes); err != nil {
-			return c.Locate(err)
-		}
-		return nil
-	}
-	qs.mu.Lock()
-	err = admit()
-	qs.mu.Unlock()
-	if err = cmp.Or(err, p.updateVariables()); err == nil {
-		err = q.begin(p, insert)
-	}
-	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
-	if err == nil && c.FromBeginning {
-		err = p.feedHistory(q.graph, view, func() bool { return !q.ended })
-	}
-	if err = cmp.Or(err, q.err); err != nil {
-		q.halt(err)
-		return err
-	}
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	d := &delivery{run: r, creating: q}
-	if err = admit(); err == nil {
-		err = d.register(q)
-	}
-	if err != nil {
-		q.halt(err)
-		return err
-	}
-	d.catchUp(tail, q)
-	d.complete()
-	return nil
-}
-
-// fleeting names a source of a plan that could not be read again at a restart, or is "".
-// That happens under the lock of the queries, which some system tables take.
-func (s *scope) fleeting(plan *algebra.Node) string {
-	for _, n := range plan.Operators() {
-		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Source.Options.Get("path") == "-" {
-			return "standard input"
-		} else if ok && s.rows[scan.Source.Name] != nil {
-			return scan.Source.Name
-		}
-	}
-	return ""
-}
-
-// inferredFiles returns the columns of the files that the plan names in FROM.
-func (p *livePlan) inferredFiles() map[string][]algebra.SourceColumn {
-	files := map[string][]algebra.SourceColumn{}
-	for _, n := range p.plan.Operators() {
-		if scan, ok := n.Op.(*algebra.Scan); ok && len(scan.Source.Options) == 1 {
-			if path := scan.Source.Options.Get("path"); p.run.scope.inferred[path] != nil {
-				files[path] = scan.Source.Columns
-			}
-		}
-	}
-	return files
-}
-
-// register commits a new query with its first checkpoint.
-func (d *delivery) register(q *standing) error {
-	e := d.run.engine
-	d.complete()
-	noteJSON(q.pending(), q.note(queryNotes), q.standingDefinition)
-	if !q.ended {
-		if err := q.save(q.txn); err != nil {
-			return err
-		}
-	}
-	if err := e.store.Commit(q.settle()); err != nil {
-		return err
-	}
-	if q.runs() {
-		q.run = q.run.detached()
-	}
-	e.queries.enlist(q)
-	return nil
 }
 
 func (qs *queries) find(c sql.Bound) (*standing, error) {
