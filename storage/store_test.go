@@ -120,7 +120,11 @@ func (m *model) step(t *testing.T, s *storage.Store) (after []row, err error) {
 }
 
 func TestAgainstAModel(t *testing.T) {
-	for seed := range uint64(120) {
+	seeds := uint64(120)
+	if testing.Short() {
+		seeds = 24
+	}
+	for seed := range seeds {
 		m, disk := newModel(seed), storage.Disk(&faulty.Disk{})
 		if seed%4 == 0 {
 			disk = nil
@@ -164,7 +168,7 @@ func TestEachDiskCallFails(t *testing.T) {
 	for _, count := range counts {
 		// The last round is the first in which no call has had its turn to fail.
 		skip := 0
-		for calls := 0; skip <= calls; skip += stride {
+		for more := true; more; skip += stride {
 			m, disk := newModel(5), &faulty.Disk{}
 			disk.Fail(skip, count)
 			s, err := storage.Open(disk, true, storage.Options{FlushBytes: 1 << 20, SegmentRows: 40})
@@ -183,7 +187,7 @@ func TestEachDiskCallFails(t *testing.T) {
 					t.Fatalf("call %d × %d, step %d: error %v, and %d rows of %d", skip, count, step, err, len(got), len(m.rows))
 				}
 			}
-			calls = disk.Calls()
+			more = disk.Calls() > skip
 			again, err := storage.Open(disk.Crash(rand.New(rand.NewPCG(uint64(skip), 1))), !opened, small)
 			if err != nil {
 				t.Fatalf("call %d × %d: %v", skip, count, err)
