@@ -14,10 +14,12 @@ import (
 	"strconv"
 )
 
+func (b *bench) folder(rows int) string { return filepath.Join(b.data, strconv.Itoa(rows)) }
+
 // input returns the folder with that many readings, generated if need be, and
 // read once so that the engine that runs first does not pay for the disk.
 func (b *bench) input(ctx context.Context, rows int) (string, error) {
-	dir := filepath.Join(b.data, strconv.Itoa(rows))
+	dir := b.folder(rows)
 	_, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = b.generate(ctx, dir, rows)

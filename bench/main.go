@@ -109,7 +109,7 @@ func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	sizes, err := b.diskUse(ctx, answers)
+	sizes, err := b.diskUse(answers)
 	if err != nil {
 		return err
 	}

@@ -27,16 +27,12 @@ func (b *bench) ensureLoaded(ctx context.Context, input, scratch string) error {
 }
 
 // diskUse compares the sizes of the databases with that of the Parquet file that DuckDB wrote.
-func (b *bench) diskUse(ctx context.Context, scratch string) (string, error) {
+func (b *bench) diskUse(scratch string) (string, error) {
 	if !slices.ContainsFunc(b.workloads, usesDatabase) {
 		return "", nil
 	}
-	input, err := b.input(ctx, b.rows)
-	if err != nil {
-		return "", err
-	}
 	var megabytes [3]float64
-	for i, root := range []string{ourDatabase(scratch), theirDatabase(scratch), filepath.Join(input, "readings.parquet")} {
+	for i, root := range []string{ourDatabase(scratch), theirDatabase(scratch), filepath.Join(b.folder(b.rows), "readings.parquet")} {
 		if err := filepath.Walk(root, func(_ string, info fs.FileInfo, err error) error {
 			if err == nil && !info.IsDir() {
 				megabytes[i] += float64(info.Size()) / 1e6

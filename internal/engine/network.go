@@ -20,7 +20,7 @@ func (r *run) changeNetwork(c sql.Bound) error {
 
 // insertNetwork adds a node or a link for each row: all of them, or none.
 func (r *run) insertNetwork(c sql.Bound) (int64, error) {
-	chunks, _, err := r.collect(c.Plan)
+	chunks, err := r.collect(c.Plan)
 	if err != nil {
 		return 0, err
 	}

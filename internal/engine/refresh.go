@@ -16,7 +16,7 @@ import (
 // refresh puts what a query gives over history in the place of its target's rows between two times. It returns how many that is.
 func (r *run) refresh(c sql.Bound) (rows int64, err error) {
 	e := r.engine
-	chunks, _, err := r.collect(c.Plan)
+	chunks, err := r.collect(c.Plan)
 	if err != nil {
 		return 0, err
 	}

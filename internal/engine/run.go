@@ -142,12 +142,12 @@ func (r *run) writeFile(c sql.Bound, schema batch.Schema, produce func(emitter) 
 }
 
 // collect returns copies of a plan's rows, without their event times.
-func (r *run) collect(plan *algebra.Node) (chunks []*batch.Batch, rows int64, err error) {
+func (r *run) collect(plan *algebra.Node) (chunks []*batch.Batch, err error) {
 	err = r.execute(r.optimize(plan), func(b *batch.Batch) error {
-		chunks, rows = append(chunks, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone()), rows+int64(b.N)
+		chunks = append(chunks, (&batch.Batch{Cols: b.Cols, N: b.N}).Clone())
 		return nil
 	})
-	return chunks, rows, err
+	return chunks, err
 }
 
 func plural(n int64, thing string) string {

@@ -85,7 +85,7 @@ func (p *livePlan) updateVariables() error {
 }
 
 func (r *run) setVariable(c sql.Bound) error {
-	chunks, _, err := r.collect(c.Plan)
+	chunks, err := r.collect(c.Plan)
 	if err != nil {
 		return err
 	}
