@@ -14,33 +14,34 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/diagram", "internal/literal", "internal/network", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
 var mayImport = map[string][]string{
-	".":                 {"internal/engine", "internal/client", "sql", "internal/algebra"},
-	"sql":               {"internal/algebra", "catalog"},
-	"planner":           {"internal/algebra", "catalog"},
-	"exec":              {"internal/algebra"},
-	"storage":           {},
-	"catalog":           {"internal/algebra"},
-	"adapters":          {"internal/algebra", "exec"},
-	"repl":              {".", "internal/draw", "adapters"},
-	"internal/algebra":  {},
-	"internal/diagram":  {"internal/draw"},
-	"internal/draw":     {},
-	"internal/client":   {},
-	"internal/faulty":   {"storage"},
-	"internal/simulate": {"planner", "exec", "internal/algebra"},
-	"internal/network":  {"internal/algebra"},
-	"internal/placed":   {"internal/algebra"},
-	"internal/engine":   {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
-	"internal/server":   {"internal/engine"},
-	"internal/cluster":  {"internal/engine"},
-	"internal/sandbox":  {"internal/engine"},
-	"examples":          {"."},
-	"bench":             {},
+	".":                  {"internal/engine", "internal/client", "sql", "internal/algebra"},
+	"sql":                {"internal/algebra", "catalog"},
+	"planner":            {"internal/algebra", "catalog"},
+	"exec":               {"internal/algebra"},
+	"storage":            {},
+	"catalog":            {"internal/algebra"},
+	"adapters":           {"internal/algebra", "exec"},
+	"repl":               {".", "internal/draw", "adapters"},
+	"internal/algebra":   {},
+	"internal/diagram":   {"internal/draw"},
+	"internal/draw":      {},
+	"internal/connector": {"internal/algebra"},
+	"internal/client":    {},
+	"internal/faulty":    {"storage"},
+	"internal/simulate":  {"planner", "exec", "internal/algebra"},
+	"internal/network":   {"internal/algebra"},
+	"internal/placed":    {"internal/algebra"},
+	"internal/engine":    {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
+	"internal/server":    {"internal/engine"},
+	"internal/cluster":   {"internal/engine"},
+	"internal/sandbox":   {"internal/engine"},
+	"examples":           {"."},
+	"bench":              {},
 }
 
 func partOf(dir string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/option"
 )
 
 // Option is a setting of a WITH (…) clause.
@@ -35,29 +36,29 @@ var (
 // SourceOptions lists the options of CREATE STREAM and CREATE TABLE.
 func SourceOptions() []Option {
 	return []Option{
-		{Name: "path", Doc: "A file or glob; .gz and .zst are unpacked, and '-' is standard input.", Check: notEmpty},
+		{Name: "path", Doc: "A file or glob; .gz and .zst are unpacked, and '-' is standard input.", Check: option.NotEmpty},
 		{Name: "format", Doc: "csv, jsonl or parquet; by default from the extension, else csv.", formats: readable},
 		{Name: "delimiter", Doc: "The character between fields; ' ' is any run of blanks. By default comma, semicolon or tab, as the first lines have it.", Check: isDelimiter, formats: delimited},
-		{Name: "decimal", Doc: "The decimal mark, '.' or ','.", Check: oneOf(".", ","), formats: delimited},
-		{Name: "header", Doc: "Whether the first record names the columns; by default it does unless it looks like data.", Check: isBool, formats: delimited},
+		{Name: "decimal", Doc: "The decimal mark, '.' or ','.", Check: option.OneOf(".", ","), formats: delimited},
+		{Name: "header", Doc: "Whether the first record names the columns; by default it does unless it looks like data.", Check: option.Bool, formats: delimited},
 		{Name: "comment", Doc: "Lines that begin with this text are passed over.", Check: isComment, formats: delimited},
 		{Name: "encoding", Doc: "The text encoding, such as 'windows-1252' or 'utf-16'; by default UTF-8.", Check: isEncoding, formats: textual},
 		{Name: "skip", Doc: "Lines to pass over at the start of each file.", Check: isCount, formats: textual},
 		{Name: "skip_after_header", Doc: "Lines to pass over after the header.", Check: isCount, formats: delimited},
 		{Name: "null", Doc: "A marker of missing values, or a list of them; a number matches by value.", List: true, formats: readable},
-		{Name: "time", Doc: "The event-time column; by default the first TIMESTAMP column.", Check: notEmpty},
+		{Name: "time", Doc: "The event-time column; by default the first TIMESTAMP column.", Check: option.NotEmpty},
 		{Name: "time_format", Doc: "A strftime pattern, or epoch_s, epoch_ms, epoch_us or epoch_ns; ISO 8601 needs none.", Check: isTimeFormat, formats: readable},
 		{Name: "timezone", Doc: "The zone of timestamps written without one; by default the session's.", Check: isZone, formats: readable},
 		{Name: "start", Doc: "With interval, the time of the first row of samples that have no time.", Check: isTime, formats: readable},
-		{Name: "interval", Doc: "The sampling period. With start, it gives each row its time.", Check: durationFrom(1)},
-		{Name: "node", Doc: "The node at which the rows start, for placement and Sense[node=…].", Check: notEmpty},
-		{Name: "node_column", Doc: "The column that names each row's node. Library operators keep their state for each node.", Check: notEmpty},
-		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: durationFrom(0)},
-		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: notEmpty},
-		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: oneOf("fail", "skip", "null"), formats: readable},
+		{Name: "interval", Doc: "The sampling period. With start, it gives each row its time.", Check: option.Period},
+		{Name: "node", Doc: "The node at which the rows start, for placement and Sense[node=…].", Check: option.NotEmpty},
+		{Name: "node_column", Doc: "The column that names each row's node. Library operators keep their state for each node.", Check: option.NotEmpty},
+		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: option.Duration},
+		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: option.NotEmpty},
+		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: option.OneOf("fail", "skip", "null"), formats: readable},
 		{Name: "retention", Doc: "How long a stream without a path keeps its rows, behind the newest: a duration, or 'forever'.", Check: isRetention},
-		{Name: "unique", Doc: "The columns whose values, when repeated, make a row a repeat to drop.", List: true, Check: notEmpty},
-		{Name: "unique_within", Doc: "How long unique remembers a row.", Check: durationFrom(1)},
+		{Name: "unique", Doc: "The columns whose values, when repeated, make a row a repeat to drop.", List: true, Check: option.NotEmpty},
+		{Name: "unique_within", Doc: "How long unique remembers a row.", Check: option.Period},
 	}
 }
 
@@ -79,62 +80,42 @@ func CopyOptions() []Option {
 
 var csvOutputOptions = []Option{
 	{Name: "delimiter", Doc: "The character between fields; by default a comma, or a tab in a .tsv file.", Check: isOutputDelimiter},
-	{Name: "header", Doc: "Whether to begin with the columns' names; by default true.", Check: isBool},
-}
-
-func must(ok bool, be string) error {
-	if ok {
-		return nil
-	}
-	return errors.New("must be " + be)
-}
-
-func notEmpty(value string) error { return must(value != "", "given, not empty") }
-
-func oneOf(choices ...string) func(string) error {
-	return func(value string) error {
-		return must(slices.Contains(choices, value), "one of '"+strings.Join(choices, "', '")+"'")
-	}
+	{Name: "header", Doc: "Whether to begin with the columns' names; by default true.", Check: option.Bool},
 }
 
 func isDelimiter(value string) error {
 	_, ok := csv.Delimiter(value)
-	return must(ok, `one ASCII character other than a quote or line break, or '\t' for a tab`)
+	return option.Must(ok, `one ASCII character other than a quote or line break, or '\t' for a tab`)
 }
 
 func isOutputDelimiter(value string) error {
-	return errors.Join(isDelimiter(value), must(value != " ", "something other than a blank, between which a NULL would not show"))
-}
-
-func isBool(value string) error {
-	_, ok := literal.ParseBool([]byte(value))
-	return must(ok, "true or false")
+	return errors.Join(isDelimiter(value), option.Must(value != " ", "something other than a blank, between which a NULL would not show"))
 }
 
 func isComment(value string) error {
-	return must(value != "" && !strings.ContainsAny(value, "\r\n"), "some text on one line, such as '#'")
+	return option.Must(value != "" && !strings.ContainsAny(value, "\r\n"), "some text on one line, such as '#'")
 }
 
 func isEncoding(value string) error {
 	_, err := input.Encoding(value)
-	return must(err == nil && value != "", "the name of an encoding, such as 'utf-8', 'utf-16', 'latin1' or 'windows-1252'")
+	return option.Must(err == nil && value != "", "the name of an encoding, such as 'utf-8', 'utf-16', 'latin1' or 'windows-1252'")
 }
 
 func isCount(value string) error {
 	n, err := strconv.Atoi(value)
-	return must(err == nil && n >= 0, "a number of lines")
+	return option.Must(err == nil && n >= 0, "a number of lines")
 }
 
 func isTimeFormat(value string) error {
 	if _, err := literal.NewTimeParser(value, time.UTC); err != nil {
 		return err
 	}
-	return notEmpty(value)
+	return option.NotEmpty(value)
 }
 
 func isZone(value string) error {
 	_, err := literal.Zone(value)
-	return must(err == nil && value != "", "a zone such as 'Europe/Berlin' or an offset such as '+01:00'")
+	return option.Must(err == nil && value != "", "a zone such as 'Europe/Berlin' or an offset such as '+01:00'")
 }
 
 func isTime(value string) error {
@@ -142,21 +123,11 @@ func isTime(value string) error {
 	if err == nil {
 		_, err = times.Parse([]byte(value))
 	}
-	return must(err == nil, "a timestamp such as '2026-01-31 12:00:00'")
-}
-
-func durationFrom(least int64) func(string) error {
-	return func(value string) error {
-		d, err := literal.ParseDuration(value)
-		if err != nil {
-			return must(false, "a duration such as '250ms', '30s', '10min' or '2h'")
-		}
-		return must(d >= least, [...]string{"zero or more", "more than zero"}[least])
-	}
+	return option.Must(err == nil, "a timestamp such as '2026-01-31 12:00:00'")
 }
 
 func isRetention(value string) error {
-	if !strings.EqualFold(value, "forever") && durationFrom(1)(value) != nil {
+	if !strings.EqualFold(value, "forever") && option.Period(value) != nil {
 		return errors.New("must be a duration, such as '30d', or 'forever'")
 	}
 	return nil

@@ -28,7 +28,20 @@ type SourceColumn struct {
 	// Why names the cell that made an inferred column TEXT although others in it
 	// are numbers or timestamps, and the option that would pass over that cell.
 	Why string `json:",omitempty"`
+	// Envelope, unless "", says what of a message besides its payload the column has. Level counts a topic's levels from 1, and is 0 for all of it.
+	Envelope Envelope `json:",omitempty"`
+	Level    int      `json:",omitempty"`
 }
+
+// Envelope is a word that follows FROM in a column of a live stream.
+type Envelope string
+
+// The parts of a message besides its payload.
+const (
+	Arrival  Envelope = "ARRIVAL"
+	Topic    Envelope = "TOPIC"
+	Retained Envelope = "RETAINED"
+)
 
 // Source says where the rows of a stream or table come from.
 type Source struct {
@@ -71,6 +84,10 @@ func (s *Source) OnError() OnError {
 		return SkipOnError
 	case "null":
 		return NullOnError
+	case "":
+		if s.Options.Has("connector") {
+			return NullOnError
+		}
 	}
 	return FailOnError
 }
