@@ -38,6 +38,19 @@ func Delimiter(option string) (byte, bool) {
 	return option[0], true
 }
 
+// dialectOf returns what the options and a file's name say.
+func dialectOf(options algebra.Options, path string) dialect {
+	d := dialect{comment: []byte(options.Get("comment"))}
+	d.delimiter, _ = Delimiter(options.Get("delimiter"))
+	if extension, _ := input.Extensions(path); d.delimiter == 0 && extension == ".tsv" {
+		d.delimiter = '\t'
+	}
+	return d
+}
+
+// Cutter returns the lines.Cutter of a file whose delimiter may not be known.
+func Cutter(options algebra.Options, path string) lines.Cutter { return dialectOf(options, path).Cut }
+
 // head is the first records of a file, with what it takes to judge them.
 type head struct {
 	dialect
@@ -48,12 +61,7 @@ type head struct {
 
 // Layout is the lines.Format of CSV.
 func Layout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
-	h := &head{source: s, cells: rules.NewParser(batch.Text)}
-	h.delimiter, _ = Delimiter(s.Options.Get("delimiter"))
-	if extension, _ := input.Extensions(t.Path); h.delimiter == 0 && extension == ".tsv" {
-		h.delimiter = '\t'
-	}
-	h.comment = []byte(s.Options.Get("comment"))
+	h := &head{dialect: dialectOf(s.Options, t.Path), source: s, cells: rules.NewParser(batch.Text)}
 	lead, err := h.findFirst(t)
 	if err != nil {
 		return nil, err
@@ -243,7 +251,7 @@ func (l *layout) Bind(plan *scan.Plan) (func() lines.Splitter, error) {
 	}
 	return func() lines.Splitter {
 		s := newSplitter(l.dialect, width, wanted, plan.BatchRows)
-		s.spaced = l.spaced
+		s.spaced, s.keepsBlanks = l.spaced, width == 1
 		return s
 	}, nil
 }
@@ -258,11 +266,18 @@ func (l *layout) fields(s *algebra.Source) (fields []int, width int, err error) 
 	if s.Inferred {
 		width = len(s.Columns)
 	}
-	for i, c := range s.Columns {
+	fields, width = positions(s.Columns, width)
+	return fields, width, nil
+}
+
+// positions returns the field of each column where there is no header, and a width that has them all.
+func positions(columns []algebra.SourceColumn, leastWidth int) (fields []int, width int) {
+	width = leastWidth
+	for i, c := range columns {
 		if c.Position > 0 {
 			i = c.Position - 1
 		}
 		fields, width = append(fields, i), max(width, i+1)
 	}
-	return fields, width, nil
+	return fields, width
 }

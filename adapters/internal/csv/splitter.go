@@ -18,6 +18,8 @@ type splitter struct {
 	wanted    []int // the field of each column
 	batchRows int
 	spaced    bool // as in layout
+	// keepsBlanks makes a blank line a NULL, and openEnded lets a row have more fields than width.
+	keepsBlanks, openEnded bool
 	// wary marks the first bytes of the lines that may be comments or blank.
 	wary [256]bool
 
@@ -84,7 +86,7 @@ func (s *splitter) countPlain(most int) int {
 }
 
 func (s *splitter) passesOver(line []byte) bool {
-	return s.isComment(line) || s.width > 1 && s.isBlank(line)
+	return s.isComment(line) || !s.keepsBlanks && s.isBlank(line)
 }
 
 func (s *splitter) cutPlain(n int, cells [][]cell.Cell, e *scan.Extent) {
@@ -121,7 +123,7 @@ func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {
 	}
 	s.at = s.scan(&s.record, start, s.end)
 	e.Span += s.breaks
-	if s.flaw == "" && s.record.width == s.width {
+	if s.flaw == "" && (s.record.width == s.width || s.openEnded && s.record.width > s.width) {
 		for i, field := range s.wanted {
 			cells[i][len(e.Lines)] = s.fields[field]
 		}

@@ -183,7 +183,7 @@ func (s *splitter) value(at int, n *node, exact bool, depth int) int {
 	raw := cell.Cell{From: int32(at), To: int32(end), Kind: kind}
 	switch {
 	case text[at] == 'n':
-		raw = cell.Cell{}
+		raw.To, raw.Kind = raw.From, cell.Missing
 	case kind == cell.String:
 		raw.From, raw.To = raw.From+1, raw.To-1
 	}

@@ -109,7 +109,7 @@ func (s *sampler) sampleChunk(t *Text, layout Layout, chunk []byte) (err error) 
 	if err != nil {
 		return err
 	}
-	splitter, cells := newSplitter(), newCells(plan)
+	splitter, cells := newSplitter(), NewCells(plan)
 	splitter.Begin(chunk)
 	var e scan.Extent
 	for more := len(chunk) > 0; more; e.Reset() {

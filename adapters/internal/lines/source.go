@@ -32,11 +32,13 @@ type Splitter interface {
 	Begin(chunk []byte)
 	// Split finds the next rows, at most the plan's BatchRows,
 	// and describes them in the empty extent e. It returns the text that the
-	// cells refer to, and whether the chunk has more.
+	// cells refer to, and whether the chunk has more. A cell is the zero Cell
+	// only where its row does not mention the column at all.
 	Split(cells [][]cell.Cell, e *scan.Extent) (text []byte, more bool)
 }
 
-func newCells(plan *scan.Plan) [][]cell.Cell {
+// NewCells returns room for what a Splitter finds.
+func NewCells(plan *scan.Plan) [][]cell.Cell {
 	cells := make([][]cell.Cell, len(plan.Columns))
 	for i := range cells {
 		cells[i] = make([]cell.Cell, plan.BatchRows)
@@ -142,7 +144,7 @@ func (w *worker) Claim(ctx context.Context) error {
 
 func (w *worker) Decode(out *scan.Queue) error {
 	if w.cells == nil {
-		w.cells, w.parsers = newCells(w.plan), w.plan.NewParsers()
+		w.cells, w.parsers = NewCells(w.plan), w.plan.NewParsers()
 	}
 	if w.splitter == nil {
 		w.splitter = w.of.newSplitter()

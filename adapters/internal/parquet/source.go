@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync/atomic"
 
+	pq "github.com/apache/arrow-go/v18/parquet"
+
 	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/scan"
@@ -32,13 +34,21 @@ func openTable(f input.File) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{path: f.Path}
+	t, err := newTable(f.Path, raw)
+	if err != nil {
+		_ = raw.Close() // it may be closed already
+	}
+	return t, err
+}
+
+func newTable(path string, raw pq.ReaderAtSeeker) (t *table, err error) {
+	t = &table{path: path}
 	t.users.Store(1)
 	if t.File, err = parquet.Open(raw, true); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot read %s as Parquet: %w", f.Path, err), raw.Close())
+		return nil, fmt.Errorf("cannot read %s as Parquet: %w", path, err)
 	}
 	if t.size = t.MetaData().GetSourceFileSize(); len(t.Leaves) == 0 || len(t.Leaves) > scan.MaxColumns {
-		return nil, errors.Join(fmt.Errorf("%s has %d columns, and must have 1 to %d", f.Path, len(t.Leaves), scan.MaxColumns), t.release())
+		return nil, errors.Join(fmt.Errorf("%s has %d columns, and must have 1 to %d", path, len(t.Leaves), scan.MaxColumns), t.release())
 	}
 	return t, nil
 }
@@ -108,6 +118,10 @@ func (s *source) open() (err error) {
 	if s.table, err = openTable(s.files.List[s.opened-1]); err != nil {
 		return err
 	}
+	return s.bind()
+}
+
+func (s *source) bind() error {
 	fields, err := scan.Match(s.plan.Source, s.table.path, s.table.names())
 	if err != nil {
 		return err
@@ -175,13 +189,16 @@ func (w *worker) openGroup() (err error) {
 }
 
 func (w *worker) Decode(out *scan.Queue) error {
-	err := w.decodeGroup(out)
+	return errors.Join(w.decodeGroup(out), w.closeGroup(), w.of.release())
+}
+
+func (w *worker) closeGroup() (err error) {
 	for _, c := range w.columns {
 		if c.Column != nil {
 			err = errors.Join(err, c.Close())
 		}
 	}
-	return errors.Join(err, w.of.release())
+	return err
 }
 
 func (w *worker) decodeGroup(out *scan.Queue) error {
@@ -190,17 +207,9 @@ func (w *worker) decodeGroup(out *scan.Queue) error {
 		if err != nil {
 			return err
 		}
-		n := min(w.batch, w.to-w.from)
-		b.Start = algebra.Place{File: w.of.path, Line: w.from + 1}
-		b.AddLines(int(n))
-		for i := range w.columns {
-			c := &w.columns[i]
-			if c.Column == nil {
-				continue
-			}
-			if err := c.read(b.Batch.Cols[i], int(n), &b.Notes[i]); err != nil {
-				return fmt.Errorf("cannot read column %s of %s from row %d on: %w", c.Name, w.of.path, w.from+1, err)
-			}
+		n, err := w.fill(b)
+		if err != nil {
+			return err
 		}
 		out.Send(b)
 		share := int64(float64(w.size) * (float64(n) / float64(w.to-w.from)))
@@ -208,4 +217,21 @@ func (w *worker) decodeGroup(out *scan.Queue) error {
 		w.from, w.size = w.from+n, w.size-share
 	}
 	return nil
+}
+
+// fill reads the rows at w.from into an empty block, and returns how many.
+func (w *worker) fill(b *scan.Block) (int64, error) {
+	n := min(w.batch, w.to-w.from)
+	b.Start = algebra.Place{File: w.of.path, Line: w.from + 1}
+	b.AddLines(int(n))
+	for i := range w.columns {
+		c := &w.columns[i]
+		if c.Column == nil {
+			continue
+		}
+		if err := c.read(b.Batch.Cols[i], int(n), &b.Notes[i]); err != nil {
+			return 0, fmt.Errorf("cannot read column %s of %s from row %d on: %w", c.Name, w.of.path, w.from+1, err)
+		}
+	}
+	return n, nil
 }

@@ -91,8 +91,13 @@ func (e *Extent) AddLines(n int) {
 
 // Break notes that a line cannot be read as a row.
 func (e *Extent) Break(line int32, text []byte, cause, hint string) {
+	e.Broken = append(e.Broken, Remark{line, Excerpt(text), cause, hint})
+}
+
+// Excerpt is as much of a bad row as is kept.
+func Excerpt(text []byte) string {
 	const kept = 1024
-	e.Broken = append(e.Broken, Remark{line, string(text[:min(len(text), kept)]), cause, hint})
+	return string(text[:min(len(text), kept)])
 }
 
 // Block is a batch of decoded rows, and what is still to be settled about them.
@@ -108,7 +113,13 @@ type Block struct {
 	err  error
 }
 
-func (b *Block) reset() {
+// NewBlock returns an empty block of the decoded columns.
+func (p *Plan) NewBlock() *Block {
+	return &Block{Batch: batch.New(p.Types()), Notes: make([]cell.Notes, len(p.Columns))}
+}
+
+// Clear empties the block and keeps its buffers.
+func (b *Block) Clear() {
 	b.Reset()
 	b.Batch.Reset()
 	for i, n := range b.Notes {

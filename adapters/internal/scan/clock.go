@@ -19,15 +19,15 @@ type clock struct {
 	trend int64
 }
 
-func (r *Reader) settleTimes(b *Block) {
-	if r.plan.Rules.Zone() == time.UTC {
+func (j *Judge) settleTimes(b *Block) {
+	if j.plan.Rules.Zone() == time.UTC {
 		return
 	}
-	for i, v := range r.out.Cols {
+	for i, v := range j.out.Cols {
 		if v.Type != batch.Timestamp {
 			continue
 		}
-		c, repeats := &r.clocks[i], b.Notes[i].Repeats
+		c, repeats := &j.clocks[i], b.Notes[i].Repeats
 		for row := range v.Ints {
 			if len(repeats) > 0 && repeats[0].Row == row {
 				v.Ints[row] = c.choose(v.Ints[row]-repeats[0].By, v.Ints[row])

@@ -3,9 +3,6 @@ package scan
 import (
 	"context"
 	"fmt"
-
-	"github.com/moteql/moteql/adapters/internal/cell"
-	"github.com/moteql/moteql/internal/batch"
 )
 
 // Source is an input that comes in pieces which can be decoded apart.
@@ -51,11 +48,11 @@ func (q *Queue) Block() (*Block, error) {
 	}
 	n := len(q.idle)
 	if n == 0 {
-		return &Block{Batch: batch.New(q.plan.Types()), Notes: make([]cell.Notes, len(q.plan.Columns))}, q.ctx.Err()
+		return q.plan.NewBlock(), q.ctx.Err()
 	}
 	b := q.idle[n-1]
 	q.idle = q.idle[:n-1]
-	b.reset()
+	b.Clear()
 	return b, q.ctx.Err()
 }
 
@@ -86,7 +83,7 @@ func (r *Reader) work(w Worker) {
 			return
 		}
 		if err == nil {
-			err = guarded(func() error { return w.Decode(q) })
+			err = Guarded(func() error { return w.Decode(q) })
 		}
 		q.put(&Block{last: true, err: err})
 	}
@@ -106,14 +103,14 @@ func (r *Reader) claim(w Worker, q *Queue) (bool, error) {
 	}
 	err := r.ctx.Err()
 	if err == nil {
-		err = guarded(func() error { return w.Claim(r.ctx) })
+		err = Guarded(func() error { return w.Claim(r.ctx) })
 	}
 	r.exhausted = err != nil
 	return true, err
 }
 
-// guarded keeps a panic on a worker's goroutine from ending the process.
-func guarded(f func() error) (err error) {
+// Guarded keeps a panic in decoding from ending the process.
+func Guarded(f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error while decoding: %v", cause)
