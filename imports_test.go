@@ -14,7 +14,7 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/pace", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
@@ -31,6 +31,7 @@ var mayImport = map[string][]string{
 	"internal/diagram":   {"internal/draw"},
 	"internal/draw":      {},
 	"internal/connector": {"internal/algebra"},
+	"internal/pace":      {"internal/algebra"},
 	"internal/client":    {},
 	"internal/faulty":    {"storage"},
 	"internal/simulate":  {"planner", "exec", "internal/algebra"},

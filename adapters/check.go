@@ -85,6 +85,14 @@ func checkOptions(options algebra.Options, table []Option, format string) error 
 // CheckSource checks the names, values and combinations of a source's options,
 // and that its columns suit its format. It touches no file.
 func CheckSource(s *algebra.Source) error {
+	if s.Fed() {
+		return checkLive(s)
+	}
+	for _, o := range LiveOptions() {
+		if s.Options.Has(o.Name) {
+			return &algebra.OptionError{Name: o.Name, InName: true, Message: "the option " + o.Name + " has no effect without a connector"}
+		}
+	}
 	format := held
 	if path := s.Options.Get("path"); s.Options.Has("path") {
 		format = formatOf(path, s.Options)
@@ -92,14 +100,16 @@ func CheckSource(s *algebra.Source) error {
 			return err
 		}
 	}
-	if err := checkOptions(s.Options, SourceOptions(), format); err != nil {
+	if err := checkOptions(s.Options, slices.Concat(SourceOptions(), LiveOptions()), format); err != nil {
 		return err
 	}
 	if err := checkCombinations(s); err != nil {
 		return err
 	}
 	for _, c := range s.Columns {
-		if fault := columnFault(c, format, s.Options); fault != "" {
+		if c.Envelope != "" {
+			return fmt.Errorf("column %s is FROM %s, which only a stream with a connector has", c.Name, c.Envelope)
+		} else if fault := columnFault(c, format, s.Options); fault != "" {
 			return fmt.Errorf("column %s %s", c.Name, fault)
 		}
 	}
@@ -114,13 +124,13 @@ func hasNoHeader(options algebra.Options) bool {
 func checkCombinations(s *algebra.Source) error {
 	o := s.Options
 	for _, pair := range [][2]string{{"start", "interval"}, {"late_into", "lateness"}, {"unique_within", "unique"}} {
-		if o.Has(pair[0]) && !o.Has(pair[1]) {
+		if o.Has(pair[0]) && !o.Has(pair[1]) && (pair[1] != "lateness" || !s.Fed()) {
 			return &algebra.OptionError{Name: pair[0], InName: true, Message: "the option " + pair[0] + " needs the option " + pair[1]}
 		}
 	}
 	hasTimes := slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.Type == batch.Timestamp })
 	switch {
-	case o.Has("retention") && o.Has("path"):
+	case o.Has("retention") && s.File():
 		return &algebra.OptionError{Name: "retention", InName: true, Message: "retention is for stored rows, and deletes no file", Hint: "store the rows with INSERT … SELECT in a stream that has no path"}
 	case o.Has("node") && o.Has("node_column"):
 		return &algebra.OptionError{Name: "node", InName: true, Message: "rows start at one node or at those of node_column, not both"}

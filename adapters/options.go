@@ -56,6 +56,7 @@ func SourceOptions() []Option {
 		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: option.Duration},
 		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: option.NotEmpty},
 		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: option.OneOf("fail", "skip", "null"), formats: readable},
+		{Name: "speed", Doc: "Replays the file as a live stream, so many times as fast as it was recorded.", Check: isSpeed, formats: readable},
 		{Name: "retention", Doc: "How long a stream without a path keeps its rows, behind the newest: a duration, or 'forever'.", Check: isRetention},
 		{Name: "unique", Doc: "The columns whose values, when repeated, make a row a repeat to drop.", List: true, Check: option.NotEmpty},
 		{Name: "unique_within", Doc: "How long unique remembers a row.", Check: option.Period},
@@ -131,4 +132,9 @@ func isRetention(value string) error {
 		return errors.New("must be a duration, such as '30d', or 'forever'")
 	}
 	return nil
+}
+
+func isSpeed(value string) error {
+	x, err := strconv.ParseFloat(value, 64)
+	return option.Must(err == nil && x >= 1e-6 && x <= 1e12, "a number from 0.000001 to 1e12, such as 60 for a minute each second")
 }

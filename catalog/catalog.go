@@ -29,10 +29,10 @@ type Computed struct {
 	At   int // its place among all declared columns
 }
 
-// Stream defines a stream, table or view. It must not change once it is in a catalog.
+// Stream defines a stream, table, view or sink. It must not change once it is in a catalog.
 type Stream struct {
 	algebra.Source
-	Kind     string     // "stream", "table" or "view"
+	Kind     string     // "stream", "table", "view" or "sink"
 	Computed []Computed `json:",omitempty"`
 	Query    string     `json:",omitempty"` // of a view
 	// Language is "aql" or "pipeline" where Query is a whole statement in one of those.

@@ -108,6 +108,15 @@ func (g *Graph) Feed(stream string, rows *batch.Batch) Late {
 	return g.late
 }
 
+// Advance tells the queries of a stream's watermark, if its source keeps its time.
+func (g *Graph) Advance(stream string, t int64) {
+	for _, v := range g.vertices {
+		if op, ok := v.node.Op.(*algebra.Reorder); ok && op.Paced && op.Stream == stream {
+			v.call(func() error { return v.op.Advance(0, t) })
+		}
+	}
+}
+
 // Finish ends the query's input, so that it gives all that it holds.
 func (q *Query) Finish() {
 	if err := q.unshare(); err != nil {

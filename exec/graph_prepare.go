@@ -28,8 +28,32 @@ type finiteRows struct {
 
 // Live reports whether a plan reads rows that are yet to come.
 func Live(n *algebra.Node) bool {
+	return reaches(n, func(*algebra.Node) bool { return true }, map[*algebra.Node]bool{})
+}
+
+// Endless reports whether it does so with nothing that would end it.
+func Endless(n *algebra.Node) bool {
+	return reaches(n, func(n *algebra.Node) bool {
+		switch op := n.Op.(type) {
+		case *algebra.Scan:
+			return op.Source.Options.Get("connector") != algebra.Replay
+		case *algebra.Limit:
+			return op.Count < 0
+		case *algebra.Until:
+			return false
+		}
+		return true
+	}, map[*algebra.Node]bool{})
+}
+
+// reaches looks for a way to a live Scan on which every node is open.
+func reaches(n *algebra.Node, open func(*algebra.Node) bool, seen map[*algebra.Node]bool) bool {
+	if seen[n] || !open(n) {
+		return false
+	}
+	seen[n] = true
 	scan, ok := n.Op.(*algebra.Scan)
-	return ok && scan.Live || slices.ContainsFunc(n.Inputs, Live)
+	return ok && scan.Live || slices.ContainsFunc(n.Inputs, func(input *algebra.Node) bool { return reaches(input, open, seen) })
 }
 
 // Prepare refuses a live plan that could never answer, and has run compute the finite parts of any other.
@@ -91,7 +115,7 @@ func finiteParts(n *algebra.Node) (parts []*algebra.Node, err error) {
 // waitsForEnd explains why an operator on a live input would give nothing, or forget nothing, until that ends.
 func waitsForEnd(n *algebra.Node) error {
 	refuse := func(what, fix string) error {
-		return errors.New(what + " waits for the end of a stream that has none\nhint: " + fix + "; or read the rows so far with SELECT")
+		return errors.New(what + " waits for the end of a stream that has none\nhint: " + fix + "; or SELECT from a stream that stores its rows")
 	}
 	switch op := n.Op.(type) {
 	case *algebra.Sort:

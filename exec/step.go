@@ -15,6 +15,9 @@ type Sink = flow.Sink
 // Step runs a tree on the rows that are pushed to it. Its leaves are Receive
 // and Values nodes, or a Scan, which takes all its source's columns as the input 0.
 type Step struct {
+	// Rejected hears of the rows and cells that a Scan passes over, where its source's on_error lets it.
+	Rejected func(*algebra.BadRow)
+
 	query  Query
 	leaves []*leaf
 	err    error
@@ -65,7 +68,8 @@ func (s *Step) build(n *algebra.Node, batchRows int) (_ *vertex, err error) {
 		s.leaves = append(s.leaves, &leaf{vertex: v})
 	}
 	// A step's sorts have no disk to spill to.
-	v.op, err = newOperator(n, &Env{BatchRows: batchRows}, func() int { return math.MaxInt / 2 }, v)
+	env := &Env{BatchRows: batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }}
+	v.op, err = newOperator(n, env, func() int { return math.MaxInt / 2 }, v)
 	return v, err
 }
 

@@ -3,8 +3,10 @@ package sql
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -57,8 +59,24 @@ func (s Statement) locate(err error) error {
 	from := min(max(mistake.Span.From, 0), len(s.Text))
 	e := &Error{File: s.File, Message: mistake.Message, Hint: mistake.Hint}
 	e.Line, e.Column = s.position(from)
-	e.excerpt, e.carets = excerpt(s.Text, from, max(mistake.Span.To-from, 0))
+	e.excerpt, e.carets = excerpt(masked(s.Text), from, max(mistake.Span.To-from, 0))
 	return e
+}
+
+// secrets finds what a statement should not have in it, and an error must not repeat.
+var secrets = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)://([^/'"\s]*:[^'"\s]*|[^/'"\s]+)@|[(,]\s*(?:password|token)\s*=\s*('(?:[^']|'')*'?|[^\s,)]+)|[?&]password=([^&'"]*)`)
+})
+
+// masked keeps every byte's place.
+func masked(text string) string {
+	out := []byte(text)
+	for _, match := range secrets().FindAllStringSubmatchIndex(text, -1) {
+		for i := max(match[2], match[4], match[6]); i < max(match[3], match[5], match[7]); i++ {
+			out[i] = '*'
+		}
+	}
+	return string(out)
 }
 
 // excerpt returns the line around text[from:from+length], and the line to print under it.

@@ -51,6 +51,13 @@ func BindStanding(definition, zone string, source SchemaSource) (*catalog.Comman
 	return command, unplaced(err)
 }
 
+// BindScan binds the Scan of a stream that a connector feeds, with all its columns. For a file
+// that is replayed, rows gives them as the file has them, and is nil otherwise.
+func BindScan(s *catalog.Stream, source SchemaSource) (scan, rows *algebra.Node, err error) {
+	scan, rows, err = bind.Scan(s, source)
+	return scan, rows, unplaced(err)
+}
+
 // unplaced is for a mistake in no text that the user has just written.
 func unplaced(err error) error {
 	if mistake, ok := errors.AsType[*syntax.Error](err); ok && mistake.Hint != "" {

@@ -27,6 +27,11 @@ type Change struct {
 	Layout *Layout `json:",omitempty"` // if the table is new, or has new columns
 	Drop   bool    `json:",omitempty"`
 	Newest int64
+	// Passing rows are for those who follow the log, and are not added to the table.
+	Passing bool `json:",omitempty"`
+	// Mark, unless 0, is the watermark after the new rows. Floor, unless 0, removes the rows before that time.
+	Mark  int64 `json:",omitempty"`
+	Floor int64 `json:",omitempty"`
 	// Replaced has the runs that take the place of each, by its number, and Revised those that are added but are no new input.
 	Replaced map[int64][]*run `json:",omitempty"`
 	Revised  []*run           `json:",omitempty"`
@@ -133,6 +138,9 @@ func (c *Change) applied(t *table) *table {
 	}
 	if len(c.rows) > 0 {
 		next.Runs = withLoose(next.Runs, c.rows)
+	}
+	if next.Mark = cmp.Or(c.Mark, next.Mark); c.Floor != 0 {
+		next.Floor, next.Runs = c.Floor, withoutBefore(next.Runs, next.Time, c.Floor)
 	}
 	return &next
 }

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/moteql/moteql/internal/batch"
 )
 
 // Options has sizes, for tests to make small. Those that are 0 have defaults.
@@ -170,6 +172,9 @@ func (s *Store) writeQueued() {
 func (s *Store) apply(r *Record) {
 	s.Position, s.unsaved = r.Position, s.unsaved+r.size()
 	for _, c := range r.Changes {
+		if c.Passing {
+			continue
+		}
 		old := s.Tables[c.Table]
 		s.unsaved += len(c.runs()) * s.options.FlushBytes / 4 // so that compaction is seen to
 		if s.Tables[c.Table] = c.applied(old); c.Drop {
@@ -252,6 +257,11 @@ func (v *Snapshot) Close() {
 	delete(v.store.snapshots, v)
 }
 
+// Mark returns a table's watermark, or NoTime.
+func (v *Snapshot) Mark(table int64) int64 {
+	return cmp.Or(cmp.Or(v.tables[table], emptyTable(Layout{})).Mark, batch.NoTime)
+}
+
 func everyRun(int) bool { return true }
 
 // Read starts on a table. One that has never had rows is empty.
@@ -265,8 +275,8 @@ type Extent struct {
 	// Rows counts those too that have been replaced or have expired, and are still stored.
 	Rows, Bytes int64
 	Segments    int
-	// Cutoff is the oldest time that retention keeps.
-	Cutoff int64
+	// Cutoff is the oldest time that is kept, and Newest the latest that has been added.
+	Cutoff, Newest int64
 }
 
 // Extent describes a table as it is now.
@@ -274,7 +284,7 @@ func (s *Store) Extent(id int64) Extent {
 	s.mu.Lock()
 	t := cmp.Or(s.Tables[id], &table{})
 	s.mu.Unlock()
-	e := Extent{Cutoff: t.cutoff(time.Now().UnixNano())}
+	e := Extent{Cutoff: t.cutoff(time.Now().UnixNano()), Newest: t.Newest}
 	for _, r := range t.Runs {
 		if e.Rows, e.Bytes = e.Rows+int64(r.rows()), e.Bytes+r.Size; r.Size > 0 {
 			e.Segments++

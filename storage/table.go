@@ -24,7 +24,10 @@ type Layout struct {
 type table struct {
 	Layout
 	Newest int64
-	Runs   []*run // the oldest first
+	// Mark and Floor are those of the last changes that had them.
+	Mark  int64  `json:",omitempty"`
+	Floor int64  `json:",omitempty"`
+	Runs  []*run // the oldest first
 }
 
 func emptyTable(l Layout) *table { return &table{Layout: l, Newest: batch.NoTime} }
@@ -70,7 +73,23 @@ func (t *table) cutoff(now int64) int64 {
 	if newest := min(t.Newest, now); t.Retention > 0 && newest > batch.NoTime+t.Retention {
 		return newest - t.Retention
 	}
-	return batch.NoTime
+	return cmp.Or(t.Floor, batch.NoTime)
+}
+
+// withoutBefore lets go of the first chunks of an open run that are wholly before a time, so that a queue which keeps up writes no segment.
+func withoutBefore(runs []*run, column int, floor int64) []*run {
+	n := len(runs)
+	if n == 0 || !runs[n-1].open {
+		return runs
+	}
+	last := *runs[n-1]
+	for len(last.loose) > 0 && slices.Max(last.loose[0].Cols[column].Ints) < floor {
+		last.bytes, last.loose = last.bytes-last.loose[0].Size(), last.loose[1:]
+	}
+	if runs = runs[: n-1 : n-1]; len(last.loose) == 0 {
+		return runs
+	}
+	return append(runs, &last)
 }
 
 // expiredRowsHide reports whether a row that has expired may replace one that has not.

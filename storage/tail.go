@@ -70,6 +70,20 @@ func (s *Store) floor() int64 {
 // remember keeps a record in memory for the tails. On a disk those that lag far read the log instead.
 func (s *Store) remember(r *Record) {
 	s.recent, s.cached = append(s.recent, r), s.cached+r.size()
+	s.forgetRead()
+}
+
+// Backlog returns the bytes of the log that only memory has, and that a tail or hold still needs.
+func (s *Store) Backlog() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.forgetRead(); s.disk != nil {
+		return 0
+	}
+	return s.cached
+}
+
+func (s *Store) forgetRead() {
 	floor := s.Position
 	if s.disk == nil {
 		floor = s.floor()

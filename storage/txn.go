@@ -71,6 +71,23 @@ func (t *Txn) Add(table int64, layout Layout, rows *batch.Batch) error {
 	return t.pending(table, layout).added.add(rows)
 }
 
+// Pass is Add for rows that only those who follow the log get. A transaction cannot do both to one table.
+func (t *Txn) Pass(table int64, rows *batch.Batch) {
+	p := t.pending(table, Layout{})
+	p.Passing = true
+	for from := 0; from < rows.N; from += batch.DefaultRows {
+		chunk := batch.New(rows.Types())
+		chunk.AppendRange(&batch.Batch{Cols: rows.Cols, N: rows.N}, from, min(rows.N, from+batch.DefaultRows))
+		p.rows = append(p.rows, chunk)
+	}
+}
+
+// Advance logs a watermark, which follows the transaction's rows.
+func (t *Txn) Advance(table int64, layout Layout, mark int64) { t.pending(table, layout).Mark = mark }
+
+// Trim removes the rows before a time, which is more than 0, from a table without retention.
+func (t *Txn) Trim(table int64, layout Layout, floor int64) { t.pending(table, layout).Floor = floor }
+
 // Revise is Add for rows that correct the past. Those who follow the log do not get them.
 func (t *Txn) Revise(table int64, layout Layout, rows *batch.Batch) error {
 	return t.pending(table, layout).revised.add(rows)
@@ -95,6 +112,10 @@ func (t *Txn) Snapshot() (*Snapshot, error) {
 func (t *Txn) finish() error {
 	s := t.store
 	for _, p := range t.tables {
+		if p.Passing {
+			p.Pages, t.record.Changes = len(p.rows), append(t.record.Changes, &p.Change)
+			continue
+		}
 		err := errors.Join(p.revised.finish(), p.added.wait())
 		if err == nil && (len(p.added.runs) > 0 || p.added.bytes > s.options.FlushBytes/4) {
 			err = p.added.finish()
@@ -108,7 +129,7 @@ func (t *Txn) finish() error {
 			p.Layout = &p.layout
 		}
 		s.mu.Unlock()
-		if p.Pages+len(p.Replaced)+len(p.runs()) > 0 {
+		if p.Pages+len(p.Replaced)+len(p.runs()) > 0 || p.Mark != 0 || p.Floor != 0 {
 			t.record.Changes = append(t.record.Changes, &p.Change)
 		}
 	}

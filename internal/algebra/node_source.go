@@ -34,6 +34,15 @@ func (s *Scan) derive([]*Node) (batch.Schema, Traits) {
 	return schema, traits
 }
 
+// ByArrival reports whether the event time is that of receipt.
+func (s *Scan) ByArrival() bool {
+	if s.Time < 0 {
+		return false
+	}
+	e := s.Columns[s.Time].Expr
+	return e.Op == OpColumn && s.Source.Columns[e.Index].Envelope == Arrival
+}
+
 func (s *Scan) describe(n *Node) (string, string) {
 	return "Scan", fmt.Sprintf("%s (%s)", s.Source.Name, strings.Join(n.Schema.Names(), ", "))
 }
@@ -56,6 +65,8 @@ type Reorder struct {
 	Stream   string
 	Lateness int64
 	LateInto string
+	// Paced says that the stream's source keeps its time, and has dealt with Lateness and LateInto. Rows before its watermark are late.
+	Paced bool
 }
 
 func (r *Reorder) derive(in []*Node) (batch.Schema, Traits) {
@@ -65,6 +76,9 @@ func (r *Reorder) derive(in []*Node) (batch.Schema, Traits) {
 }
 
 func (r *Reorder) describe(*Node) (string, string) {
+	if r.Paced {
+		return "Reorder", "by the source's time"
+	}
 	return "Reorder", "lateness " + formatDuration(r.Lateness) + clause("late into", r.LateInto)
 }
 

@@ -67,6 +67,18 @@ func (s *Source) Schema() batch.Schema {
 	return out
 }
 
+// Replay is the connector of a file that is read at a speed, as queries see it. No statement names it.
+const Replay = "replay"
+
+// File reports whether the rows are read from files by each query.
+func (s *Source) File() bool { return s.Options.Has("path") && !s.Options.Has("connector") }
+
+// Fed reports whether a connector brings the rows.
+func (s *Source) Fed() bool { return s.Options.Has("connector") }
+
+// Passing reports whether a connector brings rows that are not stored, and so reach only the queries that are running.
+func (s *Source) Passing() bool { return s.Fed() && !s.Options.Has("retention") }
+
 // OnError is what to do with a cell or row that cannot be read.
 type OnError uint8
 
@@ -85,7 +97,7 @@ func (s *Source) OnError() OnError {
 	case "null":
 		return NullOnError
 	case "":
-		if s.Options.Has("connector") {
+		if s.Fed() {
 			return NullOnError
 		}
 	}

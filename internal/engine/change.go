@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +40,11 @@ func (e *Engine) decideTables() error {
 		txn.Note(undecidedNotes+name, nil)
 		if !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID == id }) {
 			txn.Drop(id)
+			for _, prefix := range []string{ledgerNotes, deviceNotes, failureNotes} {
+				if e.store.Note(noteOf(prefix, id)) != nil {
+					txn.Note(noteOf(prefix, id), nil)
+				}
+			}
 			for _, source := range e.store.NoteNames(lateNotes(id)) {
 				txn.Note(lateNotes(id)+source, nil)
 			}
@@ -50,13 +54,13 @@ func (e *Engine) decideTables() error {
 }
 
 func giveTable(s *catalog.Stream) {
-	if s != nil && s.Kind != "view" && !s.Options.Has("path") {
-		s.ID = 1 + rand.Int64N(1<<53)
+	if s != nil && s.Kind != "view" && s.Kind != "sink" && (!s.File() || s.Options.Has("speed")) {
+		s.ID = newTableID()
 	}
 }
 
 func (r *run) create(c sql.Bound) (rows int64, err error) {
-	e, txn := r.engine, r.engine.store.Begin()
+	txn := r.engine.store.Begin()
 	defer txn.Abort()
 	giveTable(c.Stream)
 	giveTable(c.LateInto)
@@ -70,20 +74,30 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 			return 0, err
 		}
 	}
+	sources, err := r.put(c, txn, filled)
+	if err != nil {
+		return 0, err
+	}
+	return rows, r.awaitConnected(sources, false)
+}
+
+// put adds a definition, with the transaction that fills its table if it has one. It returns the source that this starts, if any.
+func (r *run) put(c sql.Bound, txn *storage.Txn, filled int64) ([]*intake, error) {
+	e := r.engine
 	defer e.lockDefinitions()()
 	old, exists := e.catalog.Stream(c.Stream.Name)
 	switch {
 	case !exists:
 		old = &catalog.Stream{}
 	case c.IfNotExists:
-		return 0, nil
+		return nil, nil
 	case e.store.Extent(old.ID).Rows > 0:
-		return 0, c.Locate(fmt.Errorf("the %s %s exists and holds rows\nhint: to lose them, first run DROP %s", old.Kind, old.Name, strings.ToUpper(old.Kind)))
+		return nil, c.Locate(fmt.Errorf("the %s %s exists and holds rows\nhint: to lose them, first run DROP %s", old.Kind, old.Name, strings.ToUpper(old.Kind)))
 	case !c.Replace:
-		return 0, c.Locate(fmt.Errorf("the %s %s exists already\nhint: use CREATE OR REPLACE, or IF NOT EXISTS", old.Kind, old.Name))
+		return nil, c.Locate(fmt.Errorf("the %s %s exists already\nhint: use CREATE OR REPLACE, or IF NOT EXISTS", old.Kind, old.Name))
 	}
-	if err := e.queries.checkUnused(c.Stream.Name); err != nil {
-		return 0, c.Locate(err)
+	if err := e.queries.checkUnused(c.Stream.Name); err != nil && (old.Kind != "sink" || c.Stream.Kind != "sink") {
+		return nil, c.Locate(err)
 	}
 	if err := e.redefine(txn, func() error {
 		if c.LateInto != nil {
@@ -95,10 +109,11 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 		}
 		return e.catalog.Put(c.Stream)
 	}, filled, old.ID); err != nil {
-		return 0, c.Locate(err)
+		return nil, c.Locate(err)
 	}
 	e.queries.forget(c.Stream.Name)
-	return rows, nil
+	r.redefineSink(c.Stream.Name)
+	return e.retain(c.Stream.Name), nil
 }
 
 func (r *run) alter(c *catalog.Command) error {
@@ -173,7 +188,8 @@ func (e *Engine) checkDefined(streams []*catalog.Stream) error {
 	return nil
 }
 
-func (e *Engine) drop(s *catalog.Stream) error {
+func (r *run) drop(s *catalog.Stream) error {
+	e := r.engine
 	defer e.lockDefinitions()()
 	if err := e.queries.checkUnused(s.Name); err != nil {
 		return err
@@ -183,5 +199,7 @@ func (e *Engine) drop(s *catalog.Stream) error {
 		return nil
 	}
 	defer e.queries.forget(s.Name)
+	defer e.retain(s.Name)
+	defer r.redefineSink(s.Name)
 	return e.redefine(e.store.Begin(), func() error { return e.catalog.Delete(s.Name) }, current.ID)
 }

@@ -18,8 +18,9 @@ type delivery struct {
 	starting *query
 	creating *standing
 
-	outputs []output // not yet committed
-	late    []lateCount
+	outputs  []output    // not yet committed
+	finished []*standing // by those
+	late     []lateCount
 }
 
 // An output is what a running query has given. fail is told if it cannot be committed.
@@ -85,6 +86,15 @@ func (d *delivery) dispatch() {
 		d.abandonLog(err)
 		return
 	}
+	d.run.engine.postRecord(record)
+	for _, c := range record.Changes {
+		// Rows that a statement has added to a live stream tell its time too.
+		if c.Mark == 0 && !c.Passing && c.Rows() > 0 && record.Notes[noteOf(ledgerNotes, c.Table)] == nil {
+			if in := d.run.engine.intakes.of(c.Table); in != nil {
+				in.inbox.note(func(m *mail) { m.inserted = max(m.inserted, c.Newest) })
+			}
+		}
+	}
 	// Queries may differ on which rows are late. The one that loses most speaks for all.
 	var worst, lost []exec.Late
 	note := func(late exec.Late) { lost = append(lost, late) }
@@ -119,7 +129,10 @@ func (d *delivery) dispatch() {
 	}
 	judge()
 	for _, late := range worst {
-		d.divert(late)
+		// A source tells of its own late rows.
+		if !late.Reorder.Op.(*algebra.Reorder).Paced || !slices.ContainsFunc(record.Changes, func(c *storage.Change) bool { return c.Mark != 0 }) {
+			d.divert(late)
+		}
 	}
 }
 
@@ -161,6 +174,9 @@ func (d *delivery) hand(q *standing, txn *storage.Txn) {
 			}
 			_ = q.readProgress(d.run.engine.store) // restore tells of a fault
 		}})
+		if q.State == finished {
+			d.finished = append(d.finished, q)
+		}
 	}
 }
 
@@ -186,7 +202,11 @@ func (d *delivery) commit() error {
 	for i := 0; err != nil && i < len(d.outputs); i++ {
 		d.outputs[i].fail(err)
 	}
-	d.outputs = nil
+	for _, q := range d.finished {
+		q.wantInput(d.run.engine)
+		d.run.engine.couriers.writerGone()
+	}
+	d.outputs, d.finished = nil, nil
 	return err
 }
 
@@ -209,6 +229,9 @@ func (d *delivery) retire() {
 		if !q.ended {
 			return false
 		}
+		d.run.engine.want(q.owner(), false)
+		d.run.engine.couriers.writerGone()
+		defer signal(q.ready)
 		var cause error
 		if q.err != nil {
 			cause = q.failure()

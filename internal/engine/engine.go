@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/moteql/moteql/catalog"
@@ -22,13 +23,17 @@ import (
 
 // Engine is an open database. It is safe for concurrent use.
 type Engine struct {
-	dir     string // absolute, or "" in memory
-	options Options
-	catalog *catalog.Catalog
-	store   *storage.Store
-	errors  errorLog
-	queries queries
-	open    sync.Map // has the transactions of sessions as its keys
+	dir      string // absolute, or "" in memory
+	options  Options
+	catalog  *catalog.Catalog
+	store    *storage.Store
+	errors   errorLog
+	queries  queries
+	intakes  intakes
+	couriers couriers
+	hush     hush
+	ingested atomic.Int64 // messages for streams without a connector
+	open     sync.Map     // has the transactions of sessions as its keys
 
 	// defining keeps definitions as they are. It is taken before the lock of the queries, and that before mu.
 	defining sync.Mutex
@@ -49,7 +54,7 @@ type Options struct {
 	CheckpointEvery time.Duration
 }
 
-// Open opens the database in dir, or with "" a new one in memory, and lets its standing queries catch up.
+// Open opens the database in dir, or with "" a new one in memory, lets its standing queries catch up, and starts its sources and sinks.
 func Open(dir string, options Options) (_ *Engine, err error) {
 	options.CheckpointRows, options.CheckpointEvery = cmp.Or(options.CheckpointRows, 1<<20), cmp.Or(options.CheckpointEvery, 10*time.Second)
 	e := &Engine{options: options}
@@ -72,22 +77,37 @@ func Open(dir string, options Options) (_ *Engine, err error) {
 	if err := e.loadQueries(); err != nil {
 		return nil, errors.Join(err, e.store.Close(), e.catalog.Close())
 	}
+	// The couriers count what is queued before the queries add to it, and drop no outbox before its query is known.
+	if err := e.loadOutboxes(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	e.resumeQueries()
+	e.queries.mu.Lock()
+	defer e.queries.mu.Unlock()
+	for _, q := range e.queries.standing {
+		q.wantInput(e)
+	}
+	for _, s := range e.catalog.Streams() {
+		e.retain(s.Name)
+	}
 	return e, nil
 }
 
 // background returns a run for work that is no statement's.
 func (e *Engine) background() *run { return e.NewSession().newRun(context.Background()) }
 
-// Close kills the queries of exec, saves the state of the standing ones, and closes the database. No statement may still be running.
+// Close stops the sources, kills the queries of exec, gives the sinks some time to take their rows,
+// saves the state of the standing queries, and closes the database. No statement may still be running.
 func (e *Engine) Close() error {
 	for t := range e.open.Range {
 		e.abort(t.(*transaction))
 	}
+	e.intakes.close()
 	r := e.background()
 	e.queries.mu.Lock()
 	err := r.finishAll(e.queries.live)
 	e.queries.mu.Unlock()
-	if e.store.Unflushed() {
+	if err = errors.Join(err, e.closeCouriers()); e.store.Unflushed() {
 		_ = r.checkpoint(false) // without it, the next Open reads more of the log
 	}
 	e.queries.tail.Close()

@@ -1,15 +1,18 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/planner"
+	"github.com/moteql/moteql/sql"
 )
 
 func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error {
@@ -47,4 +50,11 @@ func shortTime(d time.Duration) string {
 		return fmt.Sprintf("%.1f ms", d.Seconds()*1e3)
 	}
 	return fmt.Sprintf("%.2f s", d.Seconds())
+}
+
+func (r *run) explainLive(c sql.Bound, emit emitter) error {
+	if c.Verb == catalog.Analyze {
+		return c.Locate(errors.New("EXPLAIN ANALYZE measures a query to its end, and live input has none\nhint: give the stream a retention, and measure the query on its history"))
+	}
+	return r.explainPlan(planner.OptimizeRunning(c.Plan, exec.Constant), false, emit)
 }

@@ -131,3 +131,43 @@ func (s *Session) KillFollowed() (warnings []string, err error) {
 	}
 	return r.warnings, err
 }
+
+// AwaitFollowed waits until Given may have something. It returns false if no followed query has a live source to wait for, or once the context ends.
+func (s *Session) AwaitFollowed(ctx context.Context) bool {
+	s.engine.queries.mu.Lock()
+	s.mu.Lock()
+	waits := slices.ContainsFunc(s.followed, func(f *followed) bool { return !f.ended && len(f.fed) > 0 })
+	s.mu.Unlock()
+	if s.engine.queries.mu.Unlock(); !waits {
+		return false
+	}
+	select {
+	case <-s.ready:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Session) noteCreated(query string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.created, query) && len(s.created) < 100 {
+		s.created = append(s.created, query)
+	}
+}
+
+// Abandoned warns of the session's standing queries on live sources that will be gone when the process ends.
+func (s *Session) Abandoned() (warnings []string) {
+	qs := &s.engine.queries
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range s.created {
+		if q := qs.standingNamed(name); q != nil && q.runs() && len(q.Fed) > 0 && s.engine.dir == "" {
+			warnings = append(warnings, "the query "+q.Name+" ends with this process; to keep it running, give the script to moteql serve")
+		}
+	}
+	return warnings
+}

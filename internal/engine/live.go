@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -24,6 +25,7 @@ type livePlan struct {
 	prepared  *exec.Prepared
 	inGraph   *exec.Query
 	inputs    []stored
+	fed       []*catalog.Stream // those of them that an intake brings
 	variables map[string]*algebra.Variable
 
 	// The tables and files that it joins. stamps tells how the files were when they were read.
@@ -38,7 +40,9 @@ func (r *run) newLivePlan(plan *algebra.Node, refuse func(error) error) (*livePl
 	p := &livePlan{run: r, plan: planner.OptimizeRunning(plan, exec.Constant), variables: r.scope.variables, tables: map[int64]string{}}
 	for _, n := range p.plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && p.input(scan.Source.ID) == nil {
-			p.inputs = append(p.inputs, storedOf(scan))
+			if p.inputs = append(p.inputs, storedOf(scan)); scan.Source.Fed() {
+				p.fed = append(p.fed, r.scope.definitionOf(scan.Source))
+			}
 		} else if len(n.Inputs) == 2 && n.RowByRow() {
 			p.noteTables(n.Inputs[1])
 		} else if keepsTable(n) {
@@ -47,6 +51,18 @@ func (r *run) newLivePlan(plan *algebra.Node, refuse func(error) error) (*livePl
 	}
 	return p, p.prepare(refuse)
 }
+
+// definitionOf returns that of a source which the statement reads.
+func (s *scope) definitionOf(source *algebra.Source) *catalog.Stream {
+	all := slices.Concat(s.frozen, s.named)
+	if i := slices.IndexFunc(all, func(other *catalog.Stream) bool { return other.ID == source.ID }); i >= 0 {
+		return all[i]
+	}
+	return &catalog.Stream{Kind: "stream", Source: *source}
+}
+
+// owner is the name under which a plan that ends with the process wants its live streams.
+func (p *livePlan) owner() string { return fmt.Sprintf("%p", p) }
 
 // keepsTable reports whether n joins a stream to a table that is part of its state, and so cannot be read again.
 func keepsTable(n *algebra.Node) bool {
@@ -59,7 +75,7 @@ func keepsTable(n *algebra.Node) bool {
 
 func (p *livePlan) noteTables(table *algebra.Node) {
 	for _, n := range table.Operators() {
-		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Source.ID != 0 {
+		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Source.ID != 0 && !scan.Source.File() {
 			p.tables[scan.Source.ID] = scan.Source.Name
 		} else if ok && scan.Source.Options.Has("path") {
 			p.files = append(p.files, scan.Source.Options.Get("path"))
@@ -126,13 +142,18 @@ func (p *livePlan) heed(record *storage.Record) (feeds bool) {
 	for _, c := range record.Changes {
 		if input := p.input(c.Table); input != nil && c.Drop {
 			p.inGraph.Stop(fmt.Errorf("%s has been dropped", input.name))
-		} else if input != nil && c.Rows() > 0 {
+		} else if input != nil && (c.Rows() > 0 || c.Mark != 0) {
 			feeds = true
 		}
 		if name, joined := p.tables[c.Table]; joined && c.Drop {
 			p.inGraph.Stop(fmt.Errorf("%s has been dropped", name))
-		} else if joined {
+		} else if joined && (c.Mark == 0 || c.Rows() > 0) {
 			p.stale = true
+		}
+	}
+	for _, s := range p.fed {
+		if !s.Fed() && record.Notes[noteOf(failureNotes, s.ID)] != nil {
+			p.inGraph.Stop(errors.New(string(record.Notes[noteOf(failureNotes, s.ID)])))
 		}
 	}
 	for name, v := range p.variables {
@@ -146,7 +167,7 @@ func (p *livePlan) heed(record *storage.Record) (feeds bool) {
 	return feeds
 }
 
-// feed gives a graph the new rows of a record, for those of its tables that input knows.
+// feed gives a graph the new rows and watermarks of a record, for those of its tables that input knows.
 func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input func(id int64) *stored, late func(exec.Late)) error {
 	for _, c := range record.Changes {
 		if s := input(c.Table); s != nil {
@@ -157,6 +178,8 @@ func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input f
 				return nil
 			}); err != nil {
 				return err
+			} else if c.Mark != 0 {
+				graph.Advance(s.name, c.Mark)
 			}
 		}
 	}
@@ -181,6 +204,7 @@ func (p *livePlan) feedHistory(graph *exec.Graph, view *storage.Snapshot, more f
 		b, err := h.rows.Next()
 		if err = errors.Join(p.run.ctx.Err(), err); errors.Is(err, io.EOF) {
 			open = slices.DeleteFunc(open, func(other *history) bool { return other == h })
+			graph.Advance(h.name, view.Mark(h.id))
 			continue
 		} else if err != nil {
 			return err
@@ -188,6 +212,7 @@ func (p *livePlan) feedHistory(graph *exec.Graph, view *storage.Snapshot, more f
 		h.time = b.Cols[h.layout.Time].Ints[b.N-1]
 		p.run.meter.rows.Add(int64(b.N))
 		graph.Feed(h.name, h.own(b))
+		graph.Advance(h.name, min(h.time, view.Mark(h.id)))
 	}
 	return p.run.ctx.Err()
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -31,10 +32,13 @@ type outlet interface {
 func (r *run) openOutlet(sink *catalog.Command) (outlet, error) {
 	switch {
 	case sink == nil:
-		return &unread{limit: r.settings.memoryLimit, changed: make(chan struct{}, 1)}, nil
+		return &unread{limit: r.settings.memoryLimit, changed: make(chan struct{}, 1), crowd: &r.engine.queries.crowded}, nil
+	case sink.Verb == catalog.Insert && sink.Stream.Kind == "sink":
+		o := newOutbox(sink.Stream, newTableID(), r.settings.zone)
+		return &streamOutlet{name: o.Sink, id: o.id, add: o.add, store: r.engine.store}, nil
 	case sink.Verb == catalog.Insert:
 		k, err := newChecker(sink)
-		return &streamOutlet{checker: k, store: r.engine.store}, err
+		return &streamOutlet{name: k.name, id: k.id, add: k.add, store: r.engine.store}, err
 	}
 	if format, options, ok := logFormat(sink); ok {
 		file, err := os.Create(sink.Name)
@@ -80,9 +84,11 @@ func (f *fileOutlet) write(b *batch.Batch) error { return f.add(b) }
 
 func (f *fileOutlet) close(error) error { return f.finish() }
 
-// A streamOutlet holds rows until the graph is at rest, and they can be inserted.
+// A streamOutlet holds rows until the graph is at rest, and they can be inserted, or queued for a sink.
 type streamOutlet struct {
-	*checker
+	name  string
+	id    int64
+	add   func(*storage.Txn, *batch.Batch) error
 	store *storage.Store
 	txn   *storage.Txn // nil until there are rows
 }
@@ -100,10 +106,12 @@ func (*streamOutlet) close(error) error { return nil }
 type unread struct {
 	limit   int64
 	changed chan struct{} // has room for one signal
+	crowd   *atomic.Int32
 
 	mu      sync.Mutex
 	batches []*batch.Batch
 	bytes   int64
+	crowded bool  // it is counted in crowd, which makes sources wait
 	ignored bool  // there is no reader
 	end     error // io.EOF or the query's failure, once it has ended
 }
@@ -114,7 +122,7 @@ func (u *unread) write(b *batch.Batch) error {
 	if u.ignored {
 		return nil
 	}
-	defer u.signal()
+	defer u.tell()
 	if n := len(u.batches); n == 0 || !u.batches[n-1].FitsWith(b) {
 		u.batches = append(u.batches, batch.New(b.Types()))
 		u.bytes += int64(u.batches[n].Size())
@@ -135,14 +143,16 @@ func (u *unread) close(cause error) error {
 	if u.end = cause; cause == nil {
 		u.end = io.EOF
 	}
-	u.signal()
+	u.tell()
 	return nil
 }
 
-func (u *unread) signal() {
-	select {
-	case u.changed <- struct{}{}:
-	default:
+// tell follows each change.
+func (u *unread) tell() {
+	signal(u.changed)
+	if crowded := u.end == nil && u.bytes > min(u.limit/2, 64<<20); crowded != u.crowded {
+		u.crowded = crowded
+		u.crowd.Add(map[bool]int32{true: 1, false: -1}[crowded])
 	}
 }
 
@@ -151,6 +161,7 @@ func (u *unread) ignore() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.ignored, u.batches, u.bytes = true, nil, 0
+	u.tell()
 }
 
 // poll returns the oldest rows. If there are none, it returns how the query has ended, or nil.
@@ -162,6 +173,7 @@ func (u *unread) poll() (*batch.Batch, error) {
 	}
 	b := u.batches[0]
 	u.batches[0], u.batches, u.bytes = nil, u.batches[1:], u.bytes-int64(b.Size())
+	u.tell()
 	return b, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
@@ -106,6 +107,10 @@ func (r *run) refreshed(q *standing, from int64) (stored, error) {
 	e := r.engine
 	if !q.runs() {
 		return stored{}, fmt.Errorf("%s is not running: its state is %s\nhint: first run START QUERY %s", q.Name, q.state(), q.Name)
+	} else if q.outbox != nil {
+		return stored{}, fmt.Errorf("%s sends its rows to a sink, where they cannot be replaced", q.Name)
+	} else if i := slices.IndexFunc(q.fed, func(s *catalog.Stream) bool { return !s.Options.Has("retention") }); i >= 0 {
+		return stored{}, fmt.Errorf("%s stores no rows to compute the results from\nhint: a live stream does with the option retention", q.fed[i].Name)
 	} else if q.sink.layout.Time < 0 {
 		return stored{}, fmt.Errorf("%s has no event time to tell which rows to replace", q.sink.name)
 	}

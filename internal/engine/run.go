@@ -53,7 +53,11 @@ func (r *run) warn(message string) {
 	}
 }
 
+// optimize leaves a plan on live input to newLivePlan.
 func (r *run) optimize(plan *algebra.Node) *algebra.Node {
+	if exec.Live(plan) {
+		return plan
+	}
 	return planner.Optimize(plan, exec.Constant, r.settings.fastPaths)
 }
 
@@ -64,6 +68,9 @@ func (r *run) rowsOf(plan *algebra.Node) func(emitter) error {
 
 // execute runs a plan to its end, and accounts for the rows that it did not see.
 func (r *run) execute(plan *algebra.Node, emit emitter) error {
+	if exec.Live(plan) {
+		return r.followToEnd(plan, emit)
+	}
 	lost := &losses{}
 	return r.settled(lost, r.executeCounting(plan, emit, lost))
 }
@@ -104,7 +111,7 @@ func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*al
 	var mu sync.Mutex
 	return func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
 		source := scan.Source
-		if !source.Options.Has("path") {
+		if !source.File() {
 			own, err := r.readOwn(scan, columns, view, bounds[scan])
 			if err != nil {
 				return nil, err

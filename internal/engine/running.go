@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
@@ -37,6 +38,8 @@ type queries struct {
 	live     []*query          // those in the graph, oldest first
 	latest   map[string]*query // by name in lower case
 	standing []*standing       // by priority
+	// crowded counts the results that hold half of what they may.
+	crowded atomic.Int32
 }
 
 // A query is one run of exec.
@@ -56,6 +59,7 @@ type query struct {
 	outlet  outlet
 	ended   bool // in the graph
 	killing bool
+	ready   chan struct{} // that of the session which started it
 }
 
 // A route is a way by which a running query turns new rows of one stream into new rows of another.
@@ -63,6 +67,7 @@ type route struct{ From, To string }
 
 // Push and End make a query an exec.Consumer.
 func (q *query) Push(b *batch.Batch) error {
+	defer signal(q.ready)
 	q.rows += int64(b.N)
 	return q.outlet.write(b)
 }
@@ -103,7 +108,7 @@ func (qs *queries) checkUnused(name string) error {
 		}
 	}
 	for _, q := range qs.standing {
-		if slices.ContainsFunc(q.Streams, func(s *catalog.Stream) bool { return s.ID != 0 && is(s.Name) }) {
+		if slices.ContainsFunc(q.Streams, func(s *catalog.Stream) bool { return (s.ID != 0 || s.Kind == "sink") && is(s.Name) }) {
 			return fmt.Errorf("cannot drop or replace %s: the query %s uses it\nhint: first run DROP QUERY %s", name, q.Name, q.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/simulate"
@@ -26,10 +28,14 @@ type Session struct {
 	mu       sync.Mutex
 	settings settings
 	followed []*followed
+	created  []string      // standing queries
+	ready    chan struct{} // is signalled when a query of exec has given rows or ended
 }
 
 // NewSession returns a session with the default settings.
-func (e *Engine) NewSession() *Session { return &Session{engine: e, settings: defaultSettings()} }
+func (e *Engine) NewSession() *Session {
+	return &Session{engine: e, settings: defaultSettings(), ready: make(chan struct{}, 1)}
+}
 
 func (s *Session) current() settings {
 	s.mu.Lock()
@@ -65,7 +71,10 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 			whole = true
 			continue
 		} else if err == nil {
-			err = s.transaction.admits(bound.Verb)
+			if err = r.settings.admit(bound.Command); err != nil && !errors.Is(err, ErrReadOnly) {
+				err = bound.Locate(err)
+			}
+			err = cmp.Or(err, s.transaction.admits(bound.Verb))
 		}
 		if err != nil && refuted != nil {
 			// The query needs the narrower type, so it is the cell that is wrong.
@@ -94,17 +103,23 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 	switch c.Verb {
 	case catalog.Nothing:
 	case catalog.Query:
-		result.Plain = c.Plain
-		err = result.start(c.Plan.Schema, r.rowsOf(c.Plan))
+		if result.Plain = c.Plain; exec.Live(c.Plan) {
+			err = r.subscribe(c, result)
+		} else {
+			err = result.start(c.Plan.Schema, r.rowsOf(c.Plan))
+		}
 	case catalog.Explain, catalog.Analyze:
 		result.Plain = true
 		err = result.start(batch.Schema{{Name: "plan", Type: batch.Text}}, func(emit emitter) error {
+			if exec.Live(c.Plan) {
+				return r.explainLive(c, emit)
+			}
 			return r.explainPlan(r.optimize(c.Plan), c.Verb == catalog.Analyze, emit)
 		})
 	case catalog.Create:
 		result.Affected, err = r.create(c)
 	case catalog.Drop:
-		err = r.engine.drop(c.Stream)
+		err = r.drop(c.Stream)
 	case catalog.Insert:
 		result.Affected, err = r.insert(c.Command)
 	case catalog.Update, catalog.Delete:

@@ -17,6 +17,7 @@ import (
 )
 
 type settings struct {
+	limits
 	zone               string
 	location           *time.Location
 	memoryLimit        int64

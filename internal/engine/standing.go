@@ -31,16 +31,17 @@ type standing struct {
 	*livePlan
 	graph    *exec.Graph
 	insert   *catalog.Command
-	sink     *checker
+	sink     *checker // nil if the rows go to the outbox
+	outbox   *outbox
 	position int64 // of the last record that it has taken
 	muted    bool
 	ended    bool
 	txn      *storage.Txn // for the present record, once that has given a row
 	given    int64        // rows in txn
-	// Since the checkpoint: when that was, the rows taken, and whether the log has had any changes.
-	saved  time.Time
-	taken  int64
-	behind bool
+	// Since the checkpoint: when that was, the rows taken, and whether the log has had any changes, or any watermarks.
+	saved          time.Time
+	taken          int64
+	behind, ticked bool
 }
 
 // The prefixes of a standing query's notes. That of its definition is also that of its hold.
@@ -62,6 +63,9 @@ type standingDefinition struct {
 	Files     map[string][]algebra.SourceColumn
 	Variables map[string]batch.Type
 	Routes    []route
+	// Fed has the live streams that it reads. Outbox is the table for its rows, if they go to a sink.
+	Fed    []*catalog.Stream `json:",omitempty"`
+	Outbox int64             `json:",omitempty"`
 }
 
 type queryText struct{ Text, Zone string }
@@ -89,7 +93,11 @@ func (q *standing) Push(b *batch.Batch) error {
 	if q.muted {
 		return nil
 	}
-	q.given += int64(b.N)
+	before := q.Rows + q.given
+	if q.given += int64(b.N); q.outbox != nil {
+		q.outbox.given = before
+		return q.outbox.add(q.pending(), b)
+	}
 	return q.sink.add(q.pending(), b)
 }
 
@@ -104,12 +112,22 @@ func (q *standing) pending() *storage.Txn {
 
 // begin starts the query's operators, with no state.
 func (q *standing) begin(p *livePlan, insert *catalog.Command) (err error) {
-	if q.sink, err = newChecker(insert); err != nil {
+	if insert.Stream.Kind == "sink" {
+		q.outbox = newOutbox(insert.Stream, q.Outbox, q.Zone)
+	} else if q.sink, err = newChecker(insert); err != nil {
 		return err
 	}
 	q.livePlan, q.insert, q.graph, q.ended, q.err, q.saved = p, insert, &exec.Graph{}, false, nil, time.Now()
 	p.start(q.graph, q)
 	return q.err
+}
+
+// wantInput keeps the query's live streams running until it has finished. One that is stopped will catch up from the log.
+func (q *standing) wantInput(e *Engine) []*intake {
+	if q.State == finished {
+		return e.want(q.note(queryNotes), true)
+	}
+	return e.want(q.note(queryNotes), true, q.Fed...)
 }
 
 // halt lets go of the query's operators, and of the rows that it has not handed on.
@@ -123,7 +141,11 @@ func (q *standing) halt(cause error) {
 
 // take gives the query a record, and returns the transaction of what came of it, or nil.
 func (q *standing) take(tail *storage.Tail, record *storage.Record, late func(exec.Late)) *storage.Txn {
-	q.position, q.muted, q.behind = record.Position, record.Position <= q.Through, q.behind || len(record.Changes) > 0
+	q.position, q.muted = record.Position, record.Position <= q.Through
+	for _, c := range record.Changes {
+		tick := c.Mark != 0 && c.Rows() == 0
+		q.behind, q.ticked = q.behind || !tick, q.ticked || tick
+	}
 	if q.heed(record) {
 		if q.reload() {
 			q.saved = time.Time{} // a restart must not read these rows with the tables of a later time
@@ -177,12 +199,13 @@ func (q *standing) save(txn *storage.Txn) error {
 	}
 	txn.Note(q.note(checkpointNotes), data)
 	txn.Hold(q.note(queryNotes), q.position+1)
-	q.saved, q.taken, q.behind = time.Now(), 0, false
+	q.saved, q.taken, q.behind, q.ticked = time.Now(), 0, false, false
 	return nil
 }
 
 func (q *standing) due(o *Options) bool {
-	return q.taken >= o.CheckpointRows || q.behind && time.Since(q.saved) >= o.CheckpointEvery
+	// Time alone is quick to go over again.
+	return q.taken >= o.CheckpointRows || q.behind && time.Since(q.saved) >= o.CheckpointEvery || q.ticked && time.Since(q.saved) >= 60*o.CheckpointEvery
 }
 
 // bind binds the query's statement to the definitions that it was created on.

@@ -55,7 +55,6 @@ func (e *Engine) loadQueries() error {
 		q.err = q.readProgress(e.store)
 		e.queries.enlist(q)
 	}
-	e.resumeQueries()
 	return nil
 }
 
@@ -165,7 +164,10 @@ func (r *run) controlQuery(c sql.Bound) error {
 	}
 	if c.Verb == catalog.DropQuery {
 		e.queries.standing = slices.DeleteFunc(e.queries.standing, func(other *standing) bool { return other == q })
-	} else if q.err != nil {
+		q.State = finished
+		e.couriers.writerGone()
+	}
+	if q.wantInput(e); q.err != nil {
 		return failure(q.Name, q.err)
 	}
 	return nil
@@ -173,18 +175,21 @@ func (r *run) controlQuery(c sql.Bound) error {
 
 // checkpoint saves the state of the standing queries that the log has moved on from, and lets go of that log.
 func (r *run) checkpoint(thorough bool) error {
-	e, d := r.engine, &delivery{run: r}
 	// Tidying first puts the checkpoints in a log file of their own, so that the older ones can go.
-	err := e.store.Tidy(r.ctx, thorough)
+	return errors.Join(r.engine.store.Tidy(r.ctx, thorough), r.saveQueries())
+}
+
+func (r *run) saveQueries() error {
+	e, d := r.engine, &delivery{run: r}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
 	d.complete()
 	for _, q := range e.queries.standing {
-		if q.runs() && q.behind {
+		if q.runs() && (q.behind || q.ticked) {
 			d.save(q)
 		}
 	}
-	err = errors.Join(err, d.commit())
+	err := d.commit()
 	d.complete()
 	return err
 }

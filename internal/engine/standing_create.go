@@ -9,12 +9,13 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/storage"
 )
 
 func (r *run) createQuery(c sql.Bound) error {
 	e, qs := r.engine, &r.engine.queries
 	if !exec.Live(c.Sink.Plan) {
-		return c.Locate(errors.New("the query reads no stored stream, so it would never get a new row\nhint: to run it once, use INSERT … SELECT"))
+		return c.Locate(errors.New("the query reads no stored or live stream, so it would never get a new row\nhint: to run it once, use INSERT … SELECT"))
 	}
 	if name := r.scope.fleeting(c.Sink.Plan); name != "" {
 		return c.Locate(fmt.Errorf("cannot run %s: it reads %s, which is not stored\nhint: join a copy, made with CREATE TABLE … AS SELECT", c.Name, name))
@@ -24,6 +25,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	if err != nil {
 		return err
 	}
+	e.intakes.awaitStopping()
 	tail, view := e.store.Tail()
 	defer tail.Close()
 	defer view.Close()
@@ -34,8 +36,11 @@ func (r *run) createQuery(c sql.Bound) error {
 	q := &standing{position: view.Position, standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
 		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
-		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert),
+		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed,
 	}}
+	if insert.Stream.Kind == "sink" {
+		q.Outbox = newTableID()
+	}
 	for name, v := range p.variables {
 		q.Variables[name] = v.Value.Type
 	}
@@ -63,19 +68,30 @@ func (r *run) createQuery(c sql.Bound) error {
 		q.halt(err)
 		return err
 	}
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	d := &delivery{run: r, creating: q}
+	sources, err := r.launch(q, tail, admit)
+	if err != nil {
+		return err
+	}
+	r.session.noteCreated(q.Name)
+	return r.awaitConnected(sources, false)
+}
+
+// launch puts a query that has been prepared among the others, if admit still lets it, and starts its sources.
+func (r *run) launch(q *standing, tail *storage.Tail, admit func() error) (_ []*intake, err error) {
+	e, d := r.engine, &delivery{run: r, creating: q}
+	e.queries.mu.Lock()
+	defer e.queries.mu.Unlock()
 	if err = admit(); err == nil {
 		err = d.register(q)
 	}
 	if err != nil {
 		q.halt(err)
-		return err
+		return nil, err
 	}
 	d.catchUp(tail, q)
 	d.complete()
-	return nil
+	e.couriers.writerGone() // it may have replaced one
+	return q.wantInput(e), nil
 }
 
 // fleeting names a source of a plan that could not be read again at a restart, or is "".

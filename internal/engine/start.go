@@ -21,34 +21,46 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	if !exec.Live(plan) {
 		return r.runFinite(c, result)
 	}
+	r.engine.intakes.awaitStopping()
 	before := r.engine.store.Latest()
 	p, err := r.newLivePlan(plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Stream.Name, err)) })
 	if err != nil {
 		return err
 	}
+	sources, err := r.startLive(c, p, before, result)
+	if err == nil {
+		err = r.awaitConnected(sources, false)
+	}
+	return err
+}
 
+// startLive starts a plan whose tables were read after the record at before, and then its sources.
+func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) (_ []*intake, err error) {
 	qs := &r.engine.queries
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	(&delivery{run: r}).complete()
 	p.stale = len(p.tables) > 0 && qs.tail.Position() > before
-	q := &query{name: c.Stream.Name, state: running, livePlan: p, routes: p.routesTo(c.Sink)}
+	q := &query{name: c.Stream.Name, state: running, livePlan: p, routes: p.routesTo(c.Sink), ready: r.session.ready}
 	if err = cmp.Or(r.admit(q, c.Sink), p.updateVariables()); err == nil {
 		q.outlet, err = r.openOutlet(c.Sink)
 	}
 	if err != nil {
-		return c.Locate(err)
+		return nil, c.Locate(err)
 	}
 	qs.remember(q)
 	qs.live = append(qs.live, q)
 	p.start(&qs.graph, q)
 	if (&delivery{run: r, starting: q}).complete(); q.err != nil {
-		return q.err
+		return nil, q.err
 	}
 	if result.live = q; c.Sink == nil {
 		result.Schema = c.Plan.Schema
 	}
-	return nil
+	if q.ended {
+		return nil, nil
+	}
+	return r.engine.want(p.owner(), false, p.fed...), nil
 }
 
 // admit refuses a query that cannot run beside the others.

@@ -41,6 +41,14 @@ func (s stored) own(b *batch.Batch) *batch.Batch {
 	return &batch.Batch{Cols: b.Cols[s.offset:], N: b.N}
 }
 
+// among returns where each stored column stands among all of the stream's.
+func (s stored) among(all batch.Schema) (columns []int) {
+	for _, f := range s.layout.Schema {
+		columns = append(columns, all.Index(f.Name))
+	}
+	return columns
+}
+
 func (s stored) request(columns []int, bounds []storage.Bound, threads int) storage.Request {
 	r := storage.Request{Table: s.id, Layout: s.layout, Bounds: bounds, Threads: threads}
 	for _, c := range columns {
@@ -55,7 +63,7 @@ func boundsOf(plan *algebra.Node) map[*algebra.Scan][]storage.Bound {
 	for _, n := range plan.Operators() {
 		for _, input := range n.Inputs {
 			scan, ok := input.Op.(*algebra.Scan)
-			if !ok || scan.Source.ID == 0 {
+			if !ok || scan.Source.ID == 0 || scan.Source.File() {
 				continue
 			}
 			filter, filters := n.Op.(*algebra.Filter)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql"
 )
@@ -27,6 +28,7 @@ func (s *subscription) Push(b *batch.Batch) error { return s.emit(b) }
 
 func (s *subscription) End(cause error) { s.ended, s.err = true, cause }
 
+// subscribe carries out SUBSCRIBE, and a query on live input.
 func (r *run) subscribe(c sql.Bound, result *Result) error {
 	if !exec.Live(c.Plan) {
 		if slices.ContainsFunc(r.scope.named, func(s *catalog.Stream) bool { return s.ID != 0 }) {
@@ -34,45 +36,71 @@ func (r *run) subscribe(c sql.Bound, result *Result) error {
 		}
 		return result.start(c.Plan.Schema, r.rowsOf(c.Plan))
 	}
-	// The position is taken before the tables are read, so that no change to them is missed.
-	tail, view := r.engine.store.Tail()
-	p, err := r.newLivePlan(c.Plan, func(err error) error { return c.Locate(fmt.Errorf("cannot subscribe: %w", err)) })
-	if err == nil {
-		err = p.updateVariables()
-	}
-	if err != nil {
-		tail.Close()
-		view.Close()
-		return err
-	}
 	var cancel context.CancelCauseFunc
 	r.ctx, cancel = context.WithCancelCause(r.ctx)
 	result.unsubscribe = func() { cancel(errAbandoned) }
+	refusal := map[bool]string{true: "cannot subscribe", false: "the query reads live input"}[c.Verb == catalog.Subscribe]
 	return result.start(c.Plan.Schema, func(emit emitter) error {
-		defer tail.Close()
-		defer view.Close()
 		// There may be no row for long, and the statement has begun all the same.
-		if err := emit(nil); err != nil {
-			return err
-		}
-		s := &subscription{livePlan: p, emit: emit}
-		s.start(&s.graph, s)
-		defer func() {
-			if late := s.inGraph.Late(); late > 0 {
-				r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream; raise its lateness")
-			}
-		}()
-		err := s.feedHistory(&s.graph, view, func() bool { return !s.ended })
-		for view.Close(); err == nil && !s.ended; {
-			record, fault := tail.Await(r.ctx)
-			if err = fault; err == nil && s.heed(record) {
-				s.reload()
-				err = feed(&s.graph, tail, record, s.input, func(exec.Late) {})
-			}
-		}
-		if errors.Is(context.Cause(r.ctx), errAbandoned) {
-			return nil
-		}
-		return cmp.Or(s.err, err)
+		return r.follow(c.Plan, func(err error) error { return c.Locate(fmt.Errorf("%s: %w", refusal, err)) }, func() error { return emit(nil) }, emit)
 	})
+}
+
+// follow runs a plan on the history of its streams and then on their new rows, until it or the statement ends. It calls begun in between setting up and reading.
+func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() error, emit emitter) error {
+	e := r.engine
+	e.intakes.awaitStopping()
+	// The position is taken before the tables are read, so that no change to them is missed.
+	tail, view := e.store.Tail()
+	defer tail.Close()
+	defer view.Close()
+	p, err := r.newLivePlan(plan, refuse)
+	if err != nil {
+		return err
+	}
+	before := map[int64]tally{}
+	for _, s := range p.fed {
+		before[s.ID] = e.ledgerOf(s.ID).tally
+	}
+	sources := e.want(p.owner(), false, p.fed...)
+	defer e.want(p.owner(), false)
+	if err = cmp.Or(p.updateVariables(), r.awaitConnected(sources, true)); err == nil {
+		err = begun()
+	}
+	if err != nil {
+		return err
+	}
+	s := &subscription{livePlan: p, emit: emit}
+	s.start(&s.graph, s)
+	defer func() {
+		if late := s.inGraph.Late(); late > 0 && slices.ContainsFunc(p.fed, func(s *catalog.Stream) bool { return s.Passing() }) {
+			r.warn(plural(late, "late row") + " left out; raise the stream's lateness, or keep such rows with late_into")
+		} else if late > 0 {
+			r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream; raise its lateness")
+		}
+		for _, in := range sources {
+			r.warnings = append(r.warnings, in.lossesSince(before[in.id])...)
+		}
+	}()
+	err = s.feedHistory(&s.graph, view, func() bool { return !s.ended })
+	for view.Close(); err == nil && !s.ended; {
+		record, fault := tail.Await(r.ctx)
+		if err = fault; err == nil && s.heed(record) {
+			s.reload()
+			err = feed(&s.graph, tail, record, s.input, func(exec.Late) {})
+		}
+	}
+	if errors.Is(context.Cause(r.ctx), errAbandoned) {
+		return nil
+	}
+	return cmp.Or(s.err, err)
+}
+
+// followToEnd is execute for a plan on live input, whose statement takes effect only at its end.
+func (r *run) followToEnd(plan *algebra.Node, emit emitter) error {
+	if exec.Endless(plan) {
+		return errors.New("the statement waits for the end of live input, which has none\n" +
+			"hint: add LIMIT; or to keep rows flowing, use CREATE QUERY name AS INSERT INTO …, with a stream or a sink")
+	}
+	return r.follow(plan, func(err error) error { return err }, func() error { return nil }, emit)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -24,8 +26,18 @@ var systemTables = append([]systemTable{
 		func(r *run, add func(...batch.Value)) { r.engine.errors.list(add) }},
 	{"system.options", columns("name, statement, description"),
 		func(_ *run, add func(...batch.Value)) {
-			for _, o := range adapters.SourceOptions() {
+			for _, o := range slices.Concat(adapters.SourceOptions(), adapters.LiveOptions()) {
 				add(text(o.Name), text("CREATE STREAM"), text(o.Doc))
+			}
+			for _, o := range adapters.SinkOptions() {
+				add(text(o.Name), text("CREATE SINK"), text(o.Doc))
+			}
+			for _, c := range connector.All() {
+				for i, statement := range []string{"CREATE STREAM", "CREATE SINK"} {
+					for _, o := range connector.Spelt(connector.OptionsOf(algebra.Options{"connector": {c.Name}}, i == 1)) {
+						add(text(o.Name), text(statement+" with "+c.Name), text(o.Doc))
+					}
+				}
 			}
 			for _, o := range adapters.CopyOptions() {
 				add(text(o.Name), text("COPY"), text(o.Doc))
@@ -40,7 +52,7 @@ var systemTables = append([]systemTable{
 				add(text(s.name), text(s.get(&r.settings)), text(s.doc))
 			}
 		}},
-	queriesTable, storageTable,
+	queriesTable, sourcesTable, sinksTable, storageTable,
 }, networkTables...)
 
 func number(x float64) batch.Value { return batch.DoubleOf(x) }
@@ -96,6 +108,7 @@ func batchOf(schema batch.Schema, list func(add func(...batch.Value))) *batch.Ba
 
 const (
 	maxLoggedErrors = 100_000
+	maxLoggedBytes  = 8 << 20
 	maxLoggedValue  = 1000 // bytes
 )
 
@@ -104,6 +117,7 @@ type errorLog struct {
 	mu      sync.Mutex
 	entries []loggedError // the oldest first
 	known   map[loggedError]bool
+	bytes   int // of their texts
 }
 
 type loggedError struct {
@@ -123,11 +137,15 @@ func (l *errorLog) add(stream string, bad *algebra.BadRow, skipped bool) {
 	if l.known[entry] {
 		return
 	}
-	if l.entries, l.known[entry] = append(l.entries, entry), true; len(l.entries) > maxLoggedErrors {
+	l.entries, l.known[entry], l.bytes = append(l.entries, entry), true, l.bytes+entry.size()
+	for len(l.entries) > maxLoggedErrors || l.bytes > maxLoggedBytes {
 		delete(l.known, l.entries[0])
-		l.entries = l.entries[1:]
+		l.bytes -= l.entries[0].size()
+		l.entries[0], l.entries = loggedError{}, l.entries[1:]
 	}
 }
+
+func (e loggedError) size() int { return len(e.File) + len(e.value) + len(e.cause) }
 
 func (l *errorLog) list(add func(...batch.Value)) {
 	l.mu.Lock()
@@ -137,6 +155,6 @@ func (l *errorLog) list(add func(...batch.Value)) {
 		if e.skipped {
 			action = "skip"
 		}
-		add(text(e.stream), text(e.File), batch.IntOf(batch.Int, e.Line), text(e.column), text(e.value), text(e.cause), text(action))
+		add(text(e.stream), text(e.File), batch.Value{Type: batch.Int, Valid: e.Line > 0, Int: e.Line}, text(e.column), text(e.value), text(e.cause), text(action))
 	}
 }

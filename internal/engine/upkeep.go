@@ -42,7 +42,7 @@ func (r *run) upkeep(c sql.Bound) error {
 var storageTable = systemTable{"system.storage", columns("stream, rows INT, segments INT, bytes INT"),
 	func(r *run, add func(...batch.Value)) {
 		for _, s := range r.engine.catalog.Streams() {
-			if x := r.engine.store.Extent(s.ID); s.ID != 0 {
+			if x := r.engine.store.Extent(s.ID); s.ID != 0 && !s.Passing() && !s.File() {
 				add(text(s.Name), integer(x.Rows), integer(x.Segments), integer(x.Bytes))
 			}
 		}

@@ -28,9 +28,7 @@ type checker struct {
 
 func newChecker(c *catalog.Command) (k *checker, err error) {
 	k = &checker{stored: storedOf(c.Check.Op.(*algebra.Scan)), oldest: batch.EndOfTime}
-	for _, f := range k.layout.Schema {
-		k.columns = append(k.columns, c.Check.Schema.Index(f.Name))
-	}
+	k.columns = k.among(c.Check.Schema)
 	k.step, err = exec.NewStep(c.Check, batch.DefaultRows, batch.EndOfTime, k)
 	return k, err
 }
@@ -78,27 +76,34 @@ type transaction struct {
 	failure error // of one of its statements
 }
 
-// write makes one statement's changes: in the session's transaction if it has one, and else in one that it commits.
-func (r *run) write(c *catalog.Command, change func(*storage.Txn, *checker) error) error {
-	k, err := newChecker(c)
-	if err != nil {
-		return err
-	}
+// transact makes one statement's changes: in the session's transaction if it has one, and else in one that it commits.
+func (r *run) transact(change func(*transaction) error) error {
 	t := r.session.transaction
 	if t == nil {
 		t = &transaction{Txn: r.engine.store.Begin()}
 		defer t.Abort()
 	}
-	if i := slices.IndexFunc(t.targets, func(other *checker) bool { return other.id == k.id }); i >= 0 {
-		k.oldest, t.targets[i] = t.targets[i].oldest, k
-	} else {
-		t.targets = append(t.targets, k)
-	}
 	t.failure = errors.New("one of its statements did not finish")
-	if t.failure = change(t.Txn, k); t.failure != nil || t == r.session.transaction {
+	if t.failure = change(t); t.failure != nil || t == r.session.transaction {
 		return t.failure
 	}
 	return r.commit(t)
+}
+
+// write is transact for changes to a command's stream.
+func (r *run) write(c *catalog.Command, change func(*storage.Txn, *checker) error) error {
+	k, err := newChecker(c)
+	if err != nil {
+		return err
+	}
+	return r.transact(func(t *transaction) error {
+		if i := slices.IndexFunc(t.targets, func(other *checker) bool { return other.id == k.id }); i >= 0 {
+			k.oldest, t.targets[i] = t.targets[i].oldest, k
+		} else {
+			t.targets = append(t.targets, k)
+		}
+		return change(t.Txn, k)
+	})
 }
 
 // commit returns once the changes are durable, and the running queries have them.
@@ -129,6 +134,9 @@ func (e *Engine) commitIfDefined(t *transaction) error {
 
 // insert adds all of the command's rows, or none.
 func (r *run) insert(c *catalog.Command) (rows int64, err error) {
+	if c.Stream.Kind == "sink" {
+		return r.send(c)
+	}
 	err = r.write(c, func(txn *storage.Txn, k *checker) error {
 		return r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
 			rows += int64(b.N)

@@ -33,6 +33,9 @@ var byTime = Keys{{Expr: algebra.EventTime()}}
 
 // NewReorder returns the operator for a Reorder node. late gets the rows that come too late.
 func NewReorder(n *algebra.Node, spec *algebra.Reorder, late func(*batch.Batch) error, out flow.Out) flow.Operator {
+	if spec.Paced {
+		return newPaced(n, late, out)
+	}
 	types := n.Schema.Types()
 	return &reorder{
 		out: out, lateness: spec.Lateness, late: late, timely: []int32{}, rows: batch.New(types), spare: batch.New(types),

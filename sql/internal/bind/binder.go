@@ -28,6 +28,10 @@ type SchemaSource interface {
 	Variable(name string, live bool) *algebra.Expr
 	// Inspect checks a source's options and, if its columns are to be inferred, sets them.
 	Inspect(*algebra.Source) error
+	// InspectSink checks a sink's options, and that they suit any columns that it has.
+	InspectSink(*catalog.Stream) error
+	// Path makes a path absolute, or refuses one that the statement may not reach.
+	Path(string) (string, error)
 	// Functions lists those that were registered from Go.
 	Functions() []*algebra.Function
 	// Warn tells the user of something that is allowed, but probably not meant.
@@ -51,6 +55,8 @@ type binder struct {
 	args       []batch.Value
 	err        *syntax.Error
 	inAQL      bool
+	// kept is set for a text of the catalog, whose paths were allowed when it was stored.
+	kept bool
 	// live makes a stream without a path stand for the rows that will be appended to it.
 	live bool
 	// marking keeps what operators say of node= and work=, for placement.
@@ -76,6 +82,7 @@ func newBinder(source SchemaSource, text, zone string, args []batch.Value) *bind
 func (b *binder) stored(text, zone string) *binder {
 	inner := newBinder(b.SchemaSource, text, zone, nil)
 	inner.views, inner.spent, inner.live, inner.marking = b.views, b.spent, b.live, b.marking
+	inner.kept = true
 	return inner
 }
 

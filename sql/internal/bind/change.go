@@ -109,7 +109,7 @@ func (b *binder) primaryKey(s *catalog.Stream, written *syntax.Create) {
 	}
 	b.refuseRepeats(key)
 	for _, name := range key {
-		if s.Options.Has("path") {
+		if s.File() {
 			b.fail(name.Span, "a primary key is for stored rows, and %s is read from a file", s.Name).WithHint("the options unique and unique_within drop repeats")
 		} else if slices.ContainsFunc(s.Computed, func(c catalog.Computed) bool { return sameName(c.Name, name.Text) }) {
 			b.fail(name.Span, "a computed column cannot be in the primary key").WithHint("use the columns that it is computed from")

@@ -88,7 +88,7 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 		t := b.read(c.Stream, written.Name.Span)
 		if c.Verb, c.Plan = catalog.Exec, t.node; t.sink != nil {
 			b.live = false
-			c.Sink = t.sink.command(b, t, written.Name.Span)
+			c.Sink = t.sink.command(b, t, syntax.Name{Text: c.Stream.Name, Span: written.Name.Span})
 		}
 	}
 	return c

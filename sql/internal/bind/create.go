@@ -20,6 +20,8 @@ func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Co
 	s := &catalog.Stream{Kind: written.Kind, Source: algebra.Source{Name: written.Name.Text, Zone: b.zone, Options: optionsOf(written.Options)}}
 	c := &catalog.Command{Verb: catalog.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
 	switch {
+	case written.Kind == "sink":
+		b.defineSink(s, written, at)
 	case written.As == nil:
 		c.LateInto = b.defineSource(s, written, at)
 	case written.Kind == "table":
@@ -82,11 +84,15 @@ func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at defi
 		b.addColumn(s, c)
 	}
 	b.refuseRepeats(names)
-	b.primaryKey(s, written)
-	hasPath := s.Options.Has("path")
+	hasPath := s.File()
 	if hasPath && len(s.Options["path"]) == 1 {
 		s.Options["path"][0] = b.absolute(at.option("path").Values[0])
+	} else if s.Fed() && s.Kind == "table" {
+		b.refuseTimeless(s, at.option("connector").Name.Span, "connector")
+	} else if b.absolutePaths(s, at); s.Fed() && b.err == nil {
+		b.completeColumns(s, at)
 	}
+	b.primaryKey(s, written)
 	if s.Inferred = hasPath && len(columns) == 0; b.err != nil {
 		return nil
 	}
@@ -97,7 +103,7 @@ func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at defi
 	if len(s.Columns) == 0 {
 		b.fail(at.name, "%s has no column to read or to insert", s.Name).WithHint("list its columns, or give only a path to have them inferred")
 	}
-	t := b.scan(s, at)
+	t := b.scanOf(s, at)
 	if s.Kind == "stream" && !hasPath && !t.node.Timed {
 		b.fail(at.name, "the stream %s needs a TIMESTAMP column for its event time", s.Name).WithHint("add one, or use CREATE TABLE")
 	}
@@ -109,7 +115,7 @@ func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at defi
 
 func (b *binder) addColumn(s *catalog.Stream, c syntax.ColumnDef) {
 	if c.Computed == nil {
-		s.Columns = append(s.Columns, algebra.SourceColumn{Name: c.Name.Text, Type: c.Type, From: c.From, Position: c.Position})
+		s.Columns = append(s.Columns, algebra.SourceColumn{Name: c.Name.Text, Type: c.Type, From: c.From, Position: c.Position, Envelope: c.Envelope, Level: c.Level})
 		return
 	}
 	span := c.Computed.Span

@@ -93,6 +93,10 @@ func Definition(s *catalog.Stream) string {
 			column += " FROM " + strconv.Itoa(c.Position)
 		} else if c.From != "" {
 			column += " FROM " + quote(c.From)
+		} else if c.Level > 0 {
+			column += " FROM TOPIC " + strconv.Itoa(c.Level)
+		} else if c.Envelope != "" {
+			column += " FROM " + string(c.Envelope)
 		}
 		columns = append(columns, column)
 	}
@@ -115,11 +119,13 @@ func Definition(s *catalog.Stream) string {
 		if len(values) > 1 {
 			option = name + " = (" + strings.Join(values, ", ") + ")"
 		}
-		if options = append(options, option); name == "path" {
+		if options = append(options, option); name == "connector" || name == "path" && s.File() {
 			options = slices.Insert(options[:len(options)-1], 0, option)
 		}
 	}
-	head += " (" + strings.Join(columns, ", ") + ")"
+	if len(columns) > 0 {
+		head += " (" + strings.Join(columns, ", ") + ")"
+	}
 	if len(options) > 0 {
 		head += " WITH (" + strings.Join(options, ", ") + ")"
 	}

@@ -3,8 +3,8 @@ package bind
 // statementHelp is system.statements. Run in this order, the examples all work.
 var statementHelp = []struct{ name, usage, description, example string }{
 	{"CREATE STREAM",
-		"CREATE [OR REPLACE] STREAM [IF NOT EXISTS] name [(column TYPE [FROM 'header' | AS (expression)], … [, PRIMARY KEY (column, …)])] [WITH (option = value, …)]",
-		"Defines rows with an event time. With the option path they are read from files, and the columns can be left to inference. Without it, INSERT fills the stream.",
+		"CREATE [OR REPLACE] STREAM [IF NOT EXISTS] name [(column TYPE [FROM 'header' | FROM ARRIVAL | FROM TOPIC [n] | FROM RETAINED | AS (expression)], … [, PRIMARY KEY (column, …)])] [WITH (option = value, …)]",
+		"Defines rows with an event time. With the option path they are read from files, and the columns can be left to inference. With connector they come from live sensors. With neither, INSERT fills the stream.",
 		"CREATE STREAM motes (ts TIMESTAMP, mote INT, temp DOUBLE, hot BOOLEAN AS (temp > 30));"},
 	{"CREATE TABLE",
 		"CREATE [OR REPLACE] TABLE [IF NOT EXISTS] name [(column TYPE, …)] [WITH (option = value, …)]\nCREATE [OR REPLACE] TABLE [IF NOT EXISTS] name AS query",
@@ -87,8 +87,12 @@ var statementHelp = []struct{ name, usage, description, example string }{
 		"SUBSCRIBE query | name",
 		"Gives a query's rows over the stored history, and then goes on with new rows until it is interrupted.",
 		"SUBSCRIBE SELECT * FROM motes LIMIT 1;"},
+	{"CREATE SINK",
+		"CREATE [OR REPLACE] SINK [IF NOT EXISTS] name [(column TYPE, …)] WITH (connector = …, option = value, …)",
+		"Defines a place outside for INSERT and CREATE QUERY to send rows to, at least once. Without a list of columns it takes those of each query.",
+		"-- CREATE SINK alarms WITH (connector = 'http', url = 'http://localhost:9000/hook');"},
 	{"CREATE QUERY",
-		"CREATE [OR REPLACE] QUERY [IF NOT EXISTS] name [FROM BEGINNING] [WITH (priority = n)] AS INSERT INTO stream query\n" +
+		"CREATE [OR REPLACE] QUERY [IF NOT EXISTS] name [FROM BEGINNING] [WITH (priority = n)] AS INSERT INTO stream | sink query\n" +
 			"STOP | START | DROP QUERY name\nREFRESH QUERY name FROM time TO time",
 		"Keeps a query running on new rows, also across restarts, with each result stored exactly once. REFRESH computes a stretch of them again from history.",
 		"CREATE QUERY seen FROM BEGINNING AS INSERT INTO rooms (mote) SELECT mote FROM motes WHERE hot;"},
@@ -125,7 +129,7 @@ var statementHelp = []struct{ name, usage, description, example string }{
 		"Lists columns and their types, and says which is the event time.",
 		"DESCRIBE motes;"},
 	{"SHOW",
-		"SHOW STREAMS | TABLES | VIEWS | QUERIES | NODES | LINKS | NODE TYPES | CREATE name",
+		"SHOW STREAMS | TABLES | VIEWS | QUERIES | SOURCES | SINKS | NODES | LINKS | NODE TYPES | CREATE name",
 		"Lists what is defined, or gives the statement that defines one thing, with inferred columns spelt out.",
 		"SHOW CREATE motes;"},
 	{"EXPLAIN",
@@ -137,7 +141,7 @@ var statementHelp = []struct{ name, usage, description, example string }{
 		"Changes a setting for the rest of the session; system.settings lists them. A variable is kept in the database, and changes in the running queries that read it.",
 		"SET timezone = 'Europe/Berlin';"},
 	{"DROP",
-		"DROP STREAM | TABLE | VIEW [IF EXISTS] name",
+		"DROP STREAM | TABLE | VIEW | SINK [IF EXISTS] name",
 		"Removes a definition, with any rows that were inserted. Files stay.",
 		"DROP VIEW hourly;"},
 }

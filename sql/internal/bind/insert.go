@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,7 +29,11 @@ func (b *binder) insertable(name syntax.Name) *catalog.Stream {
 	case s == nil:
 	case s.Kind == "view":
 		b.fail(name.Span, "%s is defined by a query, and stores no rows", s.Name).WithHint("add the rows to a stream that it reads")
-	case s.Options.Has("path"):
+	case s.Kind == "sink":
+		b.fail(name.Span, "%s is a sink, and stores no rows", s.Name)
+	case s.Passing():
+		b.fail(name.Span, "%s gets its rows from a connector, and stores none", s.Name).WithHint("give it the option retention, or create a stream with no connector")
+	case s.File():
 		b.fail(name.Span, "%s is read from a file, and takes no rows", s.Name).WithHint("create a stream with no path, or write a file with COPY")
 	default:
 		return s
@@ -43,13 +48,20 @@ func (b *binder) insert(written *syntax.Insert) *catalog.Command {
 			c.Verb, c.Name = catalog.InsertNetwork, string(kind)
 		}
 		return c
-	} else if s = b.insertable(written.Name); s != nil {
+	} else if s = b.target(written.Name); s != nil {
 		return b.insertInto(s, written)
 	}
 	return nil
 }
 
 func (b *binder) insertInto(s *catalog.Stream, written *syntax.Insert) *catalog.Command {
+	if s.Kind == "sink" && s.Columns == nil {
+		t := b.query(written.Query, nil, nil)
+		if s = b.withColumnsOf(s, t.node.Schema, written.Columns, written.Name.Span); b.err != nil {
+			return nil
+		}
+		return b.loadInOrder(s, s.Schema(), t, written.Query.Span)
+	}
 	schema := s.Schema()
 	if written.Columns != nil {
 		b.refuseRepeats(written.Columns)
@@ -67,16 +79,20 @@ func (b *binder) insertInto(s *catalog.Stream, written *syntax.Insert) *catalog.
 	if q.Values != nil && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && q.Report == syntax.DefaultReport {
 		return b.load(s, b.values(q.Values, schema), q.Span, false)
 	}
-	t := b.query(q, nil, nil)
+	return b.loadInOrder(s, schema, b.query(q, nil, nil), q.Span)
+}
+
+// loadInOrder matches a table's columns with some of those of s by position.
+func (b *binder) loadInOrder(s *catalog.Stream, schema batch.Schema, t table, at syntax.Span) *catalog.Command {
 	if len(t.node.Schema) != len(schema) {
-		b.wrongWidth(q.Span, len(t.node.Schema), schema)
+		b.wrongWidth(at, len(t.node.Schema), schema)
 		return nil
 	}
 	columns := algebra.NamedColumns(t.node.Schema)
 	for i, f := range schema {
 		columns[i].Name = f.Name
 	}
-	return b.load(s, tableOf(algebra.Projected(t.node, columns)), q.Span, false)
+	return b.load(s, tableOf(algebra.Projected(t.node, columns)), at, false)
 }
 
 func (b *binder) wrongWidth(at syntax.Span, n int, schema batch.Schema) {
@@ -111,8 +127,14 @@ func (b *binder) load(s *catalog.Stream, t table, at syntax.Span, lenient bool) 
 		}
 		columns = append(columns, algebra.Named{Name: f.Name, Expr: b.assign(e, f, at)})
 	}
-	check := b.stored("", s.Zone)
-	c := &catalog.Command{Verb: catalog.Insert, Stream: s, Plan: algebra.Projected(t.node, columns), Check: check.scanAsRead(s, definitionPlaces{}).node}
+	check, strict := b.stored("", s.Zone), *s
+	if s.Kind == "sink" {
+		return &catalog.Command{Verb: catalog.Insert, Stream: s, Plan: algebra.Projected(t.node, columns)}
+	} else if s.Fed() { // on_error is for messages
+		strict.Options = maps.Clone(s.Options)
+		strict.Options["on_error"] = []string{"fail"}
+	}
+	c := &catalog.Command{Verb: catalog.Insert, Stream: s, Plan: algebra.Projected(t.node, columns), Check: check.scanAsRead(&strict, definitionPlaces{}).node}
 	if check.err != nil {
 		b.failWith(at, check.err)
 	}

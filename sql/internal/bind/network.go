@@ -67,6 +67,7 @@ func (b *binder) analyze(written *syntax.Analyze) *catalog.Command {
 	} else if s.Kind == "view" {
 		b.fail(written.Name.Span, "%s is defined by a query, and has no statistics of its own", s.Name).WithHint("analyse the streams that it reads")
 	}
+	b.marking = true // a file is not replayed for this
 	return &catalog.Command{Verb: catalog.AnalyzeStream, Stream: s, Plan: b.read(s, written.Name.Span).node}
 }
 

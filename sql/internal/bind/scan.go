@@ -39,25 +39,39 @@ func (p definitionPlaces) value(option string, i int) syntax.Span {
 
 // scan binds a stream or table that is no view: its rows in time order, without the late and the repeated.
 func (b *binder) scan(s *catalog.Stream, at definitionPlaces) table {
+	if s.Options.Has("speed") && !b.marking {
+		s = b.replayed(s, at)
+	}
+	return b.scanOf(s, at)
+}
+
+// scanOf is scan, but reads a file as fast as it can.
+func (b *binder) scanOf(s *catalog.Stream, at definitionPlaces) table {
 	t, o := b.scanAsRead(s, at), s.Options
 	if b.err != nil {
 		return standIn()
 	}
-	for _, name := range []string{"lateness", "unique_within", "retention"} {
+	for _, name := range []string{"lateness", "unique_within", "retention", "speed"} {
 		if o.Has(name) && !t.node.Timed {
 			b.refuseTimeless(s, at.option(name).Name.Span, name)
 		}
 	}
 	scan := *t.node.Op.(*algebra.Scan)
-	if held := !o.Has("path") && t.node.Timed; held {
-		scan.Live, scan.InOrder = b.live, !b.live
+	if held := !s.File() && t.node.Timed; held {
+		scan.Live = b.live || s.Passing() && !b.marking
+		scan.InOrder = !scan.Live
 		t.node = algebra.New(&scan)
 	}
 	if o.Has("node_column") {
 		b.columnNamed(t.node.Schema, o.Get("node_column"), at.value("node_column", 0))
 	}
+	if s.Fed() {
+		b.checkClock(s, &scan, at)
+	}
 	// Stored rows are history, which has the late ones too.
-	if scan.Live || o.Has("lateness") && o.Has("path") {
+	if scan.Live && s.Fed() {
+		t.node = withoutRedelivered(s, algebra.New(&algebra.Reorder{Stream: s.Name, Paced: true}, t.node))
+	} else if scan.Live || o.Has("lateness") && s.File() {
 		t.node = algebra.New(&algebra.Reorder{Stream: s.Name, Lateness: duration(o, "lateness"), LateInto: o.Get("late_into")}, t.node)
 	}
 	t.node = algebra.InTimeOrder(t.node)

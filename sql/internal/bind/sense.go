@@ -4,18 +4,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 const (
-	senseUsage = `Sense[stream=name, node="…", interval=ms, starttime="…", repeat=n, until="condition"]`
-	sinkUsage  = `Sink[logfile="file"] or Sink[sink=name]`
+	senseUsage = `Sense[stream=name | sensor="host" | file="log", node="…", interval=ms, starttime="…", repeat=n, until="condition"]`
+	sinkUsage  = `Sink[logfile="file" | sink=name | email="address" | db="url or file"]`
 
 	senseDoc = "A stream's rows, or with node that node's. With interval it keeps the first row of each period. " +
 		"It begins at starttime, and ends after repeat rows or after the first that passes until."
-	sinkDoc = "Where exec sends the rows: to a file, which it replaces, or into a stream that has no path."
+	sinkDoc = "Where exec sends the rows: to a file, which it replaces; to a sink or a stream that stores rows; by mail; or into a table of PostgreSQL or SQLite."
 )
 
 func (p *piping) sense(op syntax.Operator, numbered bool) flow {
@@ -31,22 +32,32 @@ func (p *piping) sense(op syntax.Operator, numbered bool) flow {
 	}
 	a := p.arguments(op, senseUsage, "stream", "stream", "node", "interval", "rate", "starttime", "repeat", "until", "sensor", "file", "sched", "work")
 	a.exclude("interval", "rate")
-	a.choice("sched", "TimeTriggered", "EventTriggered")
-	for _, name := range []string{"sensor", "file", "sched"} {
-		if a.has(name) {
-			p.fail(a.given[name].Span, "%s chooses a live sensor, and there is no connector for one", name).
-				WithHint("define the rows with CREATE STREAM, and read them with Sense[stream=…]")
-		}
-	}
+	a.exclude("stream", "sensor")
+	a.exclude("stream", "file")
 	name := syntax.Name{Text: a.get("stream"), Span: a.at("stream")}
-	if !a.has("stream") {
+	var sensor *catalog.Stream
+	switch {
+	case a.has("sensor") || a.has("file"):
+		sensor = a.sensor()
+		name.Text = sensor.Name
+	case a.has("sched"):
+		p.fail(a.given["sched"].Span, "sched goes only with sensor or file")
+	case !a.has("stream"):
 		name.Text = p.streamAt(a)
 	}
 	if p.spendItems(1, op.Span); p.err != nil {
 		return flow{}
 	}
-	p.read = append(p.read, name.Text)
-	f := p.inTimeOrder(flowOf(p.named(name), op.Span), op)
+	var f flow
+	if p.read = append(p.read, name.Text); sensor == nil {
+		f = p.inTimeOrder(flowOf(p.named(name), op.Span), op)
+	} else {
+		f = flowOf(p.scan(sensor, definitionPlaces{name: op.Span}), op.Span)
+		// The sensor itself is at the node, and samples at the interval.
+		for _, used := range []string{"node", "interval", "rate"} {
+			delete(a.given, used)
+		}
+	}
 	if f = withTimeFirst(f); numbered {
 		f = f.withOrigin()
 	}

@@ -27,7 +27,7 @@ func Standing(definition, zone string, source SchemaSource) (*catalog.Command, e
 }
 
 func (b *binder) insertRunning(s *syntax.Standing) *catalog.Command {
-	if target := b.insertable(s.Insert.Name); target != nil {
+	if target := b.target(s.Insert.Name); target != nil {
 		return b.insertInto(target, s.Insert)
 	}
 	return nil

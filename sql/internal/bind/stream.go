@@ -83,6 +83,8 @@ func (b *binder) read(s *catalog.Stream, at syntax.Span) table {
 	inner := b.stored(s.Query, s.Zone)
 	t := standIn()
 	switch {
+	case s.Kind == "sink":
+		b.fail(at, "%s is a sink, and has no rows to read", s.Name).WithHint("SHOW SINKS tells what it has sent")
 	case s.Kind != "view":
 		t = inner.scan(s, definitionPlaces{})
 	case len(b.views) >= maxViewDepth:
@@ -109,7 +111,9 @@ func (b *binder) file(path syntax.Name) table {
 	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{
 		Name: path.Text, Inferred: true, Options: algebra.Options{"path": {absolute}}, Zone: b.zone,
 	}}
-	if err := b.Inspect(&s.Source); err != nil {
+	if b.err != nil {
+		return standIn()
+	} else if err := b.Inspect(&s.Source); err != nil {
 		b.failWith(path.Span, err)
 		return standIn()
 	}
@@ -117,10 +121,10 @@ func (b *binder) file(path syntax.Name) table {
 }
 
 func (b *binder) absolute(path syntax.Name) string {
-	if path.Text == "-" || path.Text == "" {
+	if path.Text == "" || b.kept && filepath.IsAbs(path.Text) {
 		return path.Text
 	}
-	absolute, err := filepath.Abs(path.Text)
+	absolute, err := b.Path(path.Text)
 	if err != nil {
 		b.failWith(path.Span, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/sql/internal/syntax"
 	"github.com/moteql/moteql/sql/internal/token"
 )
@@ -16,6 +17,8 @@ func (p *parser) create() *syntax.Create {
 	c.IfNotExists = p.acceptClause("IF", "NOT", "EXISTS")
 	c.Name = p.streamName("a name for the " + c.Kind)
 	switch {
+	case c.Kind == "sink" && !p.atAny("(", "WITH"):
+		p.expected("WITH", "WITH").WithHint("write CREATE SINK name WITH (connector = …), and fill it with CREATE QUERY")
 	case p.accept("AS"):
 		c.As = p.query()
 		return c
@@ -72,12 +75,19 @@ func (p *parser) columnOrigin(def *syntax.ColumnDef) {
 	t := p.peek()
 	position, err := strconv.ParseInt(t.Raw(p.text), 10, 32)
 	switch {
+	case p.atAny("ARRIVAL", "TOPIC", "RETAINED"):
+		def.Envelope = algebra.Envelope(strings.ToUpper(p.take().Text))
+		if level, err := strconv.Atoi(p.peek().Raw(p.text)); err == nil && level > 0 && def.Envelope == algebra.Topic {
+			def.Level = level
+			p.skip(1)
+		}
+		return
 	case (t.Kind == token.String || t.Kind == token.Quoted) && t.Value(p.text) != "":
 		def.From = t.Value(p.text)
 	case err == nil && position > 0:
 		def.Position = int(position)
 	default:
-		p.expected("a header name or JSON path in single quotes, or a position from 1")
+		p.expected("a header name or JSON path in single quotes, a position from 1, ARRIVAL, TOPIC or RETAINED")
 	}
 	p.skip(1)
 }

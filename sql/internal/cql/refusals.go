@@ -58,11 +58,8 @@ var foreignStatements = []refusal{
 	{"BEGIN", useDriver},
 	{"COMMIT", useDriver},
 	{"ROLLBACK", useDriver},
-	{"CREATE SINK", useCopy},
-	{"CREATE OR REPLACE SINK", useCopy},
 	{"CREATE MATERIALIZED", "keep a stream up to date with CREATE QUERY name AS INSERT INTO stream SELECT …"},
 	{"CREATE INDEX", ""},
-	{"DROP SINK", ""},
 }
 
 var foreignColumnClauses = []refusal{

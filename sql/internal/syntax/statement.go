@@ -1,6 +1,9 @@
 package syntax
 
-import "github.com/moteql/moteql/internal/batch"
+import (
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
 
 // Statement is one of the pointer types in this file, or a *Query.
 type Statement interface{ statement() }
@@ -19,13 +22,15 @@ type ColumnDef struct {
 	Type       batch.Type
 	From       string // FROM 'header'
 	Position   int    // FROM 3
-	Computed   *Expr  // AS (…)
+	Envelope   algebra.Envelope
+	Level      int   // FROM TOPIC 2
+	Computed   *Expr // AS (…)
 	PrimaryKey bool
 }
 
-// Create is CREATE STREAM, TABLE or VIEW.
+// Create is CREATE STREAM, TABLE, VIEW or SINK.
 type Create struct {
-	Kind        string // "stream", "table" or "view"
+	Kind        string // "stream", "table", "view" or "sink"
 	Name        Name
 	OrReplace   bool
 	IfNotExists bool

@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"time"
+
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/pace"
+	"github.com/moteql/moteql/storage"
+)
+
+// A listener is the goroutine of an intake that turns its mail into records of the log.
+type listener struct {
+	*intake
+	*sieve
+	books ledger
+	rules pace.Rules
+	clock *pace.Clock // nil where time is that of arrival
+	// logged is the last watermark in the log, or in parts.
+	logged int64
+	// devicesSaved is when the clock's devices were last stored.
+	devicesSaved time.Time
+
+	// These are of the present mail.
+	mail
+	parts []part
+	late  []*batch.Batch
+	key   []byte
+}
+
+// A part is some rows in their order of arrival, and the watermark after them. Those among them
+// that are late are so by the watermark of the part before, and every query can tell.
+type part struct {
+	rows *batch.Batch // may be nil
+	mark int64
+}
+
+func durationOr(o algebra.Options, name string, otherwise time.Duration) int64 {
+	if d, err := literal.ParseDuration(o.Get(name)); err == nil {
+		return d
+	}
+	return int64(otherwise)
+}
+
+func (in *intake) listen(ctx context.Context) {
+	o := in.stream.Options
+	l := &listener{intake: in, books: in.engine.ledgerOf(in.id), logged: batch.NoTime, rules: pace.Rules{
+		Lateness: durationOr(o, "lateness", 10*time.Second), Idle: durationOr(o, "idle", 10*time.Second), MaxFuture: durationOr(o, "max_future", time.Hour),
+		ByDevice: o.Has("lateness_by") || o.Has("node_column"),
+	}}
+	defer in.inbox.close()
+	if err := l.redefine(); err != nil {
+		in.update(func() { in.state, in.fault = retrying, err.Error() })
+		return
+	}
+	in.update(func() { in.position = l.books.Position })
+	if l.byArrival {
+		in.inbox.note(func(*mail) { in.inbox.stamp = max(in.inbox.stamp, l.books.Time) })
+	} else {
+		var devices map[string]int64
+		_ = json.Unmarshal(in.engine.store.Note(noteOf(deviceNotes, in.id)), &devices) // there may be no such note
+		l.clock = pace.New(l.rules, cmp.Or(l.books.Time, batch.NoTime), devices)
+	}
+	disconnected := make(chan struct{})
+	go func() {
+		defer close(disconnected)
+		defer context.AfterFunc(ctx, in.inbox.close)()
+		in.connect(ctx)
+		in.inbox.close()
+	}()
+	l.loop(ctx, disconnected)
+}
+
+// redefine follows ALTER STREAM.
+func (l *listener) redefine() (err error) {
+	s := cmp.Or(l.definition(), l.stream)
+	if l.sieve != nil && l.sieve.of == s {
+		return nil
+	}
+	fresh, err := newSieve(l.engine, s)
+	if err == nil {
+		l.sieve = fresh
+	}
+	return err
+}
+
+func (l *listener) loop(ctx context.Context, disconnected <-chan struct{}) {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var broken error // once messages could not be stored, no later one may be acknowledged
+	for woke, wait, ended := time.Now(), time.Duration(0), false; !ended; {
+		rested, listening, ticked, before := time.Now(), l.report().state == connected, len(l.messages) == 0, l.logged
+		timer.Reset(wait)
+		select {
+		case <-l.inbox.filled:
+		case <-timer.C:
+		case <-disconnected:
+			ended = true
+		}
+		// A process that was suspended has not been listening.
+		worked, waited, now := rested.Sub(woke), min(time.Since(rested), wait+50*time.Millisecond), int64(0)
+		if l.mail, now = l.inbox.take(l.mail); ticked && len(l.messages) == 0 {
+			worked, waited = 0, waited+worked
+		}
+		if woke = time.Now(); l.clock != nil && listening {
+			l.clock.Pass(now, int64(waited), int64(worked))
+		}
+		if broken == nil {
+			broken = l.turn(ctx, now, ended)
+		}
+		l.answer(broken)
+		l.engine.deliverUnattended()
+		wait = l.untilTick(now, before)
+	}
+}
+
+// untilTick returns when to look at the time again: as the watermark comes to a whole second, where windows end.
+func (l *listener) untilTick(now, before int64) time.Duration {
+	step := min(int64(time.Second), max(l.rules.Idle, int64(10*time.Millisecond)))
+	if l.logged == before {
+		return time.Duration(step)
+	}
+	return time.Duration(max(step-(l.logged%step+step)%step-(time.Now().UnixNano()-now), int64(time.Millisecond)))
+}
+
+// turn stores the mail's rows, and the time.
+func (l *listener) turn(ctx context.Context, now int64, last bool) error {
+	before := l.books.tally
+	l.parts, l.late = l.parts[:0], nil
+	l.books.Messages, l.books.Shed, l.books.Lost = l.books.Messages+int64(len(l.messages))+l.shed, l.books.Shed+l.shed, l.books.Lost+l.lost
+	if l.shed > 0 {
+		l.engine.hush.warn("shed/"+l.name, "messages were shed, as when_full allows", "stream", l.name)
+	}
+	if len(l.messages) > 0 {
+		l.awaitRoom(ctx)
+		l.read()
+	}
+	mark := now
+	if l.books.Time = now; l.clock != nil {
+		if l.inserted != 0 {
+			l.clock.See(l.inserted, now, nil)
+		}
+		if mark, l.books.Time = l.clock.Mark(), l.clock.Time(); mark == batch.NoTime {
+			l.books.Time = 0
+		}
+	}
+	// Time alone is logged only for queries, so that a quiet stream which is only stored leaves the disk alone.
+	if n := len(l.parts); n > 0 {
+		l.parts[n-1].mark = mark
+	} else if mark > l.logged && (l.of.Passing() || l.owners.Load() > 1 || l.inserted != 0) || l.books.tally != before || last && l.clock != nil && l.clock.Count() > 0 {
+		l.parts = append(l.parts, part{mark: mark})
+	} else {
+		return nil
+	}
+	l.logged = mark
+	if err := l.store(ctx, func() ([]*storage.Txn, error) { return l.transactions(last) }); err != nil {
+		return err
+	}
+	l.update(func() {
+		if l.tally, l.position, l.mark = l.books.tally, l.books.Position, mark; l.clock != nil {
+			l.slowest = l.clock.Slowest()
+		}
+	})
+	return nil
+}
+
+// transactions has one for each part. The last carries the ledger, and the late rows for late_into.
+func (l *listener) transactions(last bool) (txns []*storage.Txn, err error) {
+	e := l.engine
+	for _, p := range l.parts {
+		txns = append(txns, e.store.Begin())
+		if err := p.addTo(txns[len(txns)-1], l.stored, l.of.Passing()); err != nil {
+			return txns, err
+		}
+	}
+	txn := txns[len(txns)-1]
+	noteJSON(txn, noteOf(ledgerNotes, l.id), l.books)
+	// Devices' times that are out of date only hold time back for a while, so many of them are seldom saved.
+	if l.rules.ByDevice && l.clock != nil && (last || time.Since(l.devicesSaved) > time.Duration(l.clock.Count())*10*time.Millisecond) {
+		noteJSON(txn, noteOf(deviceNotes, l.id), l.clock.Devices())
+		l.devicesSaved = time.Now()
+	}
+	if into := l.of.Options.Get("late_into"); into != "" && l.late != nil {
+		own := e.store.Begin()
+		if _, err := e.background().addLate(own, into, l.scan, l.late, nil); err != nil {
+			own.Abort()
+			e.hush.warn("late_into/"+l.name, "late rows cannot be put into "+into, "stream", l.name, "cause", err.Error())
+			return txns, nil
+		}
+		txns = append(txns, own)
+	}
+	return txns, nil
+}
+
+func (p part) addTo(txn *storage.Txn, s stored, passing bool) (err error) {
+	if passing {
+		txn.Pass(s.id, cmp.Or(p.rows, &batch.Batch{}))
+	} else if p.rows != nil {
+		err = txn.Add(s.id, s.layout, p.rows)
+	}
+	if p.mark != batch.NoTime {
+		txn.Advance(s.id, s.layout, p.mark)
+	}
+	return err
+}
+
+// answer acknowledges the mail, unless it could not be stored.
+func (l *listener) answer(failure error) {
+	for i := 0; i < len(l.messages) && failure == nil; i++ {
+		if ack := l.messages[i].Ack; ack != nil {
+			ack()
+		}
+	}
+	for _, r := range l.requests {
+		r.done <- failure
+	}
+	if l.inbox.settle(len(l.messages)); failure != nil && len(l.messages) > 0 {
+		slog.Error("messages could not be stored, and have not been acknowledged", "stream", l.name, "messages", len(l.messages), "cause", failure)
+	}
+}

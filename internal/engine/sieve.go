@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/sql"
+)
+
+// A sieve turns messages into the rows of a stream. Unlike a checker, it passes over those that no query could read.
+type sieve struct {
+	of *catalog.Stream
+	stored
+	scan      *algebra.Node
+	byArrival bool
+	// Among the stream's columns: the stored ones, and the one that names a device or -1.
+	columns []int
+	device  int
+
+	source  *algebra.Source
+	decoder *adapters.Decoder
+	step    *exec.Step
+	pushed  int64 // rows that the step has had
+	put     func(*batch.Batch)
+}
+
+func newSieve(e *Engine, of *catalog.Stream) (s *sieve, err error) {
+	lenient := *of
+	if !of.Fed() {
+		lenient.Options = algebra.Options{"on_error": {"null"}}
+		maps.Copy(lenient.Options, of.Options)
+	}
+	s = &sieve{of: of, source: &lenient.Source}
+	if s.scan, _, err = sql.BindScan(&lenient, e.background().scope); err != nil {
+		return nil, err
+	}
+	op := s.scan.Op.(*algebra.Scan)
+	s.stored, s.byArrival = storedOf(op), op.ByArrival()
+	s.columns, s.device = s.among(s.scan.Schema), s.scan.Schema.Index(cmp.Or(of.Options.Get("lateness_by"), of.Options.Get("node_column")))
+	return s, s.restart()
+}
+
+func (s *sieve) restart() (err error) {
+	if s.decoder, err = adapters.NewDecoder(s.source); err == nil {
+		s.step, err = exec.NewStep(s.scan, batch.DefaultRows, batch.EndOfTime, s)
+	}
+	s.pushed = 0
+	return err
+}
+
+// Push and Advance make a sieve the sink of its step.
+func (s *sieve) Push(b *batch.Batch) error {
+	s.put(b)
+	return nil
+}
+
+func (*sieve) Advance(int64) error { return nil }
+
+// sift gives use, unless there are none, a batch with all the stream's columns, a list of its good rows, and each row's message.
+func (s *sieve) sift(messages []connector.Message, reject func(message int, bad *algebra.BadRow), use func(b *batch.Batch, rows, origins []int32)) {
+	err := func() (err error) {
+		defer guard(&err)
+		decoded, origins := s.decoder.Decode(messages, reject)
+		if decoded.N == 0 {
+			return nil
+		}
+		var skipped []int
+		s.step.Rejected = func(bad *algebra.BadRow) {
+			row := int(bad.Line - s.pushed - 1)
+			if reject(int(origins[row]), bad); s.source.Skips(bad) {
+				skipped = append(skipped, row)
+			}
+		}
+		s.put = func(b *batch.Batch) {
+			left := origins
+			if skipped != nil {
+				left = batch.Gather(nil, origins, rowsWhere(decoded.N, func(row int) bool { _, gone := slices.BinarySearch(skipped, row); return !gone }))
+			}
+			use(b, rowsWhere(b.N, func(row int) bool { return s.hasKey(b, row, int(left[row]), reject) }), left)
+		}
+		defer func() { s.pushed += int64(decoded.N) }()
+		return s.step.Push(0, decoded, batch.NoTime)
+	}()
+	if err != nil {
+		for i := range messages {
+			reject(i, &algebra.BadRow{Cause: "could not be read: " + firstLine(err)})
+		}
+		_ = s.restart() // it has worked before
+	}
+}
+
+func (s *sieve) hasKey(b *batch.Batch, row, message int, reject func(int, *algebra.BadRow)) bool {
+	for _, c := range s.layout.Key {
+		if b.Cols[s.columns[c]].IsNull(row) {
+			reject(message, &algebra.BadRow{Column: s.layout.Schema[c].Name, Cause: "is missing, and is in the primary key", WholeRow: true})
+			return false
+		}
+	}
+	return true
+}
+
+func (s *sieve) timeName() string { return s.layout.Schema[s.layout.Time].Name }
+
+// storedRows copies some rows of a batch that sift has given, as they are stored.
+func (s *sieve) storedRows(b *batch.Batch, rows []int32) *batch.Batch {
+	view := &batch.Batch{N: b.N}
+	for _, c := range s.columns {
+		view.Cols = append(view.Cols, b.Cols[c])
+	}
+	if len(rows) < b.N {
+		view.Sel = rows
+	}
+	return view.Clone()
+}
+
+// noteBad keeps a message's fault in system.errors, and reports whether it loses a whole row.
+func (e *Engine) noteBad(s *algebra.Source, m *connector.Message, number int64, bad *algebra.BadRow) (skipped bool) {
+	bad.Place = algebra.Place{File: cmp.Or(m.Topic, s.Name), Line: number}
+	// What has no value of its own is found by its message.
+	if skipped = s.Skips(bad); bad.Value == "" {
+		bad.Value = string(m.Payload[:min(len(m.Payload), maxLoggedValue)])
+	}
+	e.errors.add(s.Name, bad, skipped)
+	e.hush.warn("bad/"+s.Name, "a message is malformed; system.errors has it, and any that follow", "stream", s.Name, "cause", bad.Fault())
+	return skipped
+}
