@@ -116,7 +116,7 @@ func (r *run) redefineSink(name string) {
 	defer cs.mu.Unlock()
 	delete(cs.bySink, strings.ToLower(name))
 	if c.stop(errDropped); c.report().queued > 0 {
-		r.warn(fmt.Sprintf("%s that %s had yet to deliver will not be", plural(c.report().queued, "row"), c.sink))
+		r.warn(fmt.Sprintf("%s is gone, and with it %s not yet delivered", c.sink, plural(c.report().queued, "row")))
 	}
 }
 

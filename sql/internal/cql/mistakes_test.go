@@ -124,7 +124,6 @@ var mistakes = [][2]string{
 	{"CREATE OR REPLACE STREAM «IF» NOT EXISTS s (a INT)", "cannot go together"},
 	{"COPY s «FROM» 'a'", "INSERT INTO"},
 	{"COPY s TO «out»", "single quotes"},
-	{"CREATE STREAM s (ts TIMESTAMP «FROM ARRIVAL»)", "not supported"},
 	{"CREATE QUERY q AS «SELECT» 1", "use SUBSCRIBE"},
 	{"ALTER STREAM s «DROP» COLUMN x", "ADD COLUMN"},
 	{"«TRUNCATE» s", "use DELETE"},

@@ -12,7 +12,6 @@ const (
 	useLeftJoin = "use a LEFT JOIN, then UNION ALL with the rows of the other side that have no partner"
 	useKey      = "give the stream a PRIMARY KEY, by which INSERT replaces rows"
 	useDriver   = "each statement takes effect by itself; a Go program can begin a transaction through database/sql"
-	useCopy     = "run a query with SELECT, or write its rows with COPY (…) TO 'file'"
 	useLike     = "use LIKE or ILIKE"
 	useDiv      = "use the functions bitand, bitor, bitxor, shift_left and shift_right"
 	useColumns  = "list the columns"
@@ -63,8 +62,6 @@ var foreignStatements = []refusal{
 }
 
 var foreignColumnClauses = []refusal{
-	{"FROM ARRIVAL", "take the time from a column, or use the options start and interval"},
-	{"FROM TOPIC", ""},
 	{"NOT NULL", ""},
 	{"UNIQUE", "the options unique and unique_within drop repeats"},
 	{"DEFAULT", "add a computed column, AS (coalesce(x, …))"},
