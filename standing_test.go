@@ -245,7 +245,7 @@ func TestQueriesThatCannotStand(t *testing.T) {
 	db := inMemory(t, "SET @nothing = NULL; CREATE TABLE t (n INT); CREATE TABLE piped (k INT) WITH (path = '-')")
 	for query, want := range map[string]string{
 		"SELECT ts, v FROM s JOIN piped USING (k)":                "it reads standard input",
-		"SELECT TIMESTAMP '2026-01-01', n FROM t":                 "reads no stored stream",
+		"SELECT TIMESTAMP '2026-01-01', n FROM t":                 "reads no stored or live stream",
 		"SELECT ts, v FROM s JOIN system.queries ON priority = k": "it reads system.queries, which is not stored",
 		"SELECT ts, v FROM s WHERE v > @nothing":                  "@nothing has no type",
 		"SELECT ts, v FROM s WHERE v > @unset":                    "@unset has no value",

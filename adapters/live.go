@@ -62,7 +62,7 @@ func findConnector(o algebra.Options, sink bool) (connector.Connector, error) {
 		e.Hint = suggest.Hint(name, names)
 	}
 	if len(names) == 0 {
-		e.Hint = "a Go program links a connector by importing its package, as in _ \"github.com/moteql/moteql/adapters/mqtt\""
+		e.Hint = "a Go program links a connector by importing the package of that name under github.com/moteql/moteql/adapters"
 	}
 	return connector.Connector{}, e
 }

@@ -90,7 +90,7 @@ var statementHelp = []struct{ name, usage, description, example string }{
 	{"CREATE SINK",
 		"CREATE [OR REPLACE] SINK [IF NOT EXISTS] name [(column TYPE, …)] WITH (connector = …, option = value, …)",
 		"Defines a place outside for INSERT and CREATE QUERY to send rows to, at least once. Without a list of columns it takes those of each query.",
-		"-- CREATE SINK alarms WITH (connector = 'http', url = 'http://localhost:9000/hook');"},
+		"CREATE SINK alarms WITH (connector = 'file', path = 'alarms.jsonl');"},
 	{"CREATE QUERY",
 		"CREATE [OR REPLACE] QUERY [IF NOT EXISTS] name [FROM BEGINNING] [WITH (priority = n)] AS INSERT INTO stream | sink query\n" +
 			"STOP | START | DROP QUERY name\nREFRESH QUERY name FROM time TO time",
