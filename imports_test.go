@@ -31,6 +31,7 @@ var mayImport = map[string][]string{
 	"internal/diagram":   {"internal/draw"},
 	"internal/draw":      {},
 	"internal/connector": {"internal/algebra"},
+	"internal/broker":    {},
 	"internal/client":    {},
 	"internal/faulty":    {"storage"},
 	"internal/simulate":  {"planner", "exec", "internal/algebra"},
@@ -41,7 +42,7 @@ var mayImport = map[string][]string{
 	"internal/cluster":   {"internal/engine"},
 	"internal/sandbox":   {"internal/engine"},
 	"examples":           {"."},
-	"bench":              {},
+	"bench":              {"internal/broker"},
 }
 
 func partOf(dir string) string {
