@@ -93,16 +93,18 @@ func TestSessionKeepsWhatIsNotAcknowledged(t *testing.T) {
 		r.Expect("3")
 		r.Expect("4")
 		r.Subscribed()
+		publish(t, b, "a", false, "5")
+		r.Expect("5")
 		rig.Check(t, b.Restart())
 		rig.Fails(t, r.Ended(), b.Address)
 
 		r = rig.Start(t, "mqtt", c)
-		for _, payload := range []string{"2", "3", "4"} {
+		for _, payload := range []string{"2", "3", "4", "5"} {
 			r.Expect(payload).Ack()
 		}
 		r.Subscribed()
-		publish(t, b, "a", false, "5")
-		r.Expect("5")
+		publish(t, b, "a", false, "6")
+		r.Expect("6")
 		r.Stop()
 
 		rig.Check(t, forget(t.Context(), c))

@@ -166,7 +166,7 @@ func (m *Mosquitto) Start() error {
 	defer func() { _ = log.Close() }()
 	runs := strings.Count(m.Log(), running)
 	cmd := exec.Command(m.program, "-c", m.file("mosquitto.conf"))
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, withParent()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
