@@ -76,7 +76,7 @@ func TestBadBrokers(t *testing.T) {
 		accepted + subscribed + "\x30\xff\xff\xff\xff":          "malformed",
 		accepted + subscribed + "\x34\x06\x00\x01a\x00\x01\x00": "higher QoS",
 		accepted + "\x90\xff\xff\xff\x7f":                       "malformed",
-		"\x20\x05\x00\x00\x02\x7f\x00":                                  "malformed",
+		"\x20\x05\x00\x00\x02\x7f\x00":                          "malformed",
 		"HTTP/1.1 400 Bad Request\r\n\r\n":                      "not MQTT",
 	} {
 		url := scripted(t, says(script))
