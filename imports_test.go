@@ -32,6 +32,7 @@ var mayImport = map[string][]string{
 	"internal/draw":      {},
 	"internal/connector": {"internal/algebra"},
 	"internal/pace":      {"internal/algebra"},
+	"internal/broker":    {},
 	"internal/client":    {},
 	"internal/faulty":    {"storage"},
 	"internal/simulate":  {"planner", "exec", "internal/algebra"},
@@ -42,7 +43,7 @@ var mayImport = map[string][]string{
 	"internal/cluster":   {"internal/engine"},
 	"internal/sandbox":   {"internal/engine"},
 	"examples":           {"."},
-	"bench":              {},
+	"bench":              {"internal/broker"},
 }
 
 func partOf(dir string) string {
