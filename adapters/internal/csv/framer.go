@@ -16,7 +16,7 @@ import (
 // head is, so the declared columns decide what is a header and a delimiter.
 type framer struct {
 	plan *scan.Plan
-	// given has no delimiter unless the options name one. Then delimiters has only that.
+	// given has no delimiter unless the options name one, which is then the only one to try.
 	given           dialect
 	delimiters      []byte // the likeliest last
 	always, never   bool   // is there a header
