@@ -56,6 +56,9 @@ func (r *receiver) read(within time.Duration) (n int, err error) {
 
 // withLF ends every line with LF, in place. A CR does not wait to see what follows it.
 func (r *receiver) withLF(data []byte) []byte {
+	if !r.afterCR && bytes.IndexByte(data, '\r') < 0 {
+		return data
+	}
 	out := data[:0]
 	for _, c := range data {
 		switch {

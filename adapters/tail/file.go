@@ -39,7 +39,7 @@ type position struct {
 	Seen   int64  `json:"seen"`   // at least Offset
 	ID     uint64 `json:"id"`
 	Sum    uint64 `json:"sum"` // of the first and last bytes up to Seen
-	// Since is a time at which the file was modified. No file that is older can be it or its copy.
+	// Since is a time at which the file was modified. No file that is older can be its copy.
 	Since int64 `json:"since"`
 }
 

@@ -53,26 +53,27 @@ func find(path string, p position) (*file, error) {
 		return nil, err
 	}
 	var duplicate *file
-	isOriginal := func(f *file, wellNamed bool) bool {
+	isOriginal := func(f *file, wellNamed, recent bool) bool {
 		switch matches := f != nil && f.resume(p); {
 		case matches && f.id == p.ID && (wellNamed || p.Seen > 0): // an id alone may have been reused
 			duplicate.close()
 			return true
-		case matches && wellNamed && duplicate == nil && p.Seen > 0:
+		case matches && wellNamed && recent && duplicate == nil && p.Seen > 0:
 			duplicate, f.isCopy = f, f != atPath
 		default:
 			f.close()
 		}
 		return false
 	}
-	if isOriginal(atPath, true) {
+	if isOriginal(atPath, true, true) {
 		return atPath, nil
 	}
 	for _, info := range slices.Backward(neighbours(path)) {
-		if info.ModTime().UnixNano() < p.Since {
-			break
+		wellNamed, recent := isRotation(path, info.Name()), info.ModTime().UnixNano() >= p.Since
+		if !wellNamed && !recent {
+			continue
 		}
-		if f, _ := open(filepath.Join(filepath.Dir(path), info.Name())); isOriginal(f, isRotation(path, info.Name())) {
+		if f, _ := open(filepath.Join(filepath.Dir(path), info.Name())); isOriginal(f, wellNamed, recent) {
 			return f, nil
 		}
 	}

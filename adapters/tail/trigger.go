@@ -55,7 +55,7 @@ func (t *trigger) wait(ctx context.Context) error {
 			return ctx.Err()
 		case <-t.ticker.C:
 			t.watch()
-		case <-overflows:
+		case <-overflows: //nolint:errcheck // events were missed, so it is time to look
 		case e := <-events:
 			if name := filepath.Base(e.Name); !strings.HasPrefix(name, stem(t.path)) && name != filepath.Base(t.target) {
 				continue

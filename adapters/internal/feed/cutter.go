@@ -58,13 +58,13 @@ func (c *Cutter) Next(now time.Time) (connector.Message, bool) {
 		c.searched = len(text)
 		return connector.Message{}, false
 	}
-	if n := c.cut(text); n > 0 {
-		return c.take(n), true
-	}
 	first := bytes.IndexByte(text, '\n') + 1
 	if first == 0 {
 		c.overlong = []byte(scan.Excerpt(text))
 		return c.dropLine()
+	}
+	if n := c.cut(text); n > 0 {
+		return c.take(n), true
 	}
 	holdsUp := bytes.IndexByte(text[first:], '\n') >= 0
 	if isFull || isOverdue && holdsUp {
@@ -78,7 +78,7 @@ func (c *Cutter) Next(now time.Time) (connector.Message, bool) {
 
 func (c *Cutter) cut(text []byte) int {
 	whole := text[:lines.CutLines(text)]
-	if c.cutCSV == nil || len(whole) == 0 {
+	if c.cutCSV == nil {
 		return len(whole)
 	}
 	if start := bytes.TrimLeft(whole, "\uFEFF \t\r\n"); c.guessed && len(start) > 0 && (start[0] == '{' || start[0] == '[') {
