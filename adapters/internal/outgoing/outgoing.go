@@ -4,9 +4,11 @@ package outgoing
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
@@ -97,11 +99,26 @@ func (t *Template) Fill(rows connector.Rows, row int, escape func(string) string
 		if c < 0 {
 			return "", fmt.Errorf("the rows have no column %s", name)
 		}
-		var value []byte
-		if !rows.Cols[c].IsNull(row) {
-			value = literal.AppendText(nil, rows.Cols[c], row, rows.Zone)
-		}
-		out.WriteString(escape(string(value)) + t.texts[i+1])
+		out.WriteString(escape(Text(rows, c, row)) + t.texts[i+1])
 	}
 	return out.String(), nil
+}
+
+// Text returns a value as output shows it. NULL is the empty text.
+func Text(rows connector.Rows, column, row int) string {
+	v := rows.Cols[column]
+	if v.Type == batch.Null || v.IsNull(row) {
+		return ""
+	}
+	return string(literal.AppendText(nil, v, row, cmp.Or(rows.Zone, time.UTC)))
+}
+
+// Key names a message by its rows' ids. A second attempt may group the rows otherwise,
+// and the other end must not take that for a repeat, so every id has a part in it.
+func Key(ids []string) string {
+	if len(ids) == 1 {
+		return ids[0]
+	}
+	sum := sha256.Sum256([]byte(strings.Join(ids, " ")))
+	return fmt.Sprintf("%s-%x", ids[0], sum[:8])
 }
