@@ -59,8 +59,7 @@ func isURL(value string) error {
 }
 
 func check(o algebra.Options, columns batch.Schema) error {
-	err := cmp.Or(outgoing.Check(o, "subject", columns), outgoing.Check(o, "body", columns),
-		outgoing.Needs(o, [2]string{"tls_cert", "tls_key"}, [2]string{"tls_key", "tls_cert"}))
+	err := cmp.Or(outgoing.Check(o, "subject", columns), outgoing.Check(o, "body", columns))
 	if err == nil && o.Has("url") {
 		_, err = serverOf(o)
 	}

@@ -107,6 +107,13 @@ func TestOtherColumnsStartANewFile(t *testing.T) {
 	}
 }
 
+func TestAnotherDelimiterTearsNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out.csv")
+	session(t, path, "n INT, s TEXT", []string{"1|a\n", "2|b"}, "delimiter=;")
+	session(t, path, "n INT, s TEXT", []string{"3|c"})
+	sinktest.Same(t, contents(t, path), []string{"n;s\n1;\"a\n\"\n2;b\n", "n,s\n3,c\n"})
+}
+
 func TestNoticesWhatHappensToTheFile(t *testing.T) {
 	for _, disturb := range []func(string) error{
 		os.Remove,

@@ -74,7 +74,8 @@ func (c *current) lastRecord(ctx context.Context) (end int64, err error) {
 			case b == '\n':
 				end, mayOpen = start+int64(i)+1, true
 			default:
-				mayOpen = b == delimiter
+				// The file may be from before a change of delimiter.
+				mayOpen = b == delimiter || b == ',' || b == ';' || b == '\t' || b == '|'
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func checkRequest(o algebra.Options) error {
 	if outgoing.Given(o, "token") && o.Has("username") && (!o.Has("token_header") || strings.EqualFold(o.Get("token_header"), "Authorization")) {
 		return &algebra.OptionError{Name: "username", InName: true, Message: "a request has a bearer token or a username, not both"}
 	}
-	return outgoing.Needs(o, [2]string{"password", "username"}, [2]string{"token_header", "token"}, [2]string{"tls_cert", "tls_key"}, [2]string{"tls_key", "tls_cert"})
+	return outgoing.Needs(o, [2]string{"password", "username"}, [2]string{"token_header", "token"})
 }
 
 func checkSink(o algebra.Options, columns batch.Schema) error {
