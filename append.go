@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/wire"
 )
 
 // Append copies a record's rows into a stream or table that has no source: all
@@ -22,7 +23,7 @@ func (db *DB) Append(ctx context.Context, stream string, record arrow.RecordBatc
 		if err != nil {
 			return fmt.Errorf("cannot append to %s: %w", stream, err)
 		}
-		return db.engine.Append(ctx, stream, names, b, warningHandler(logWarnings(ctx)))
+		return db.backend.Append(ctx, stream, names, b, warningHandler(logWarnings(ctx)))
 	})
 }
 
@@ -31,7 +32,7 @@ func (db *DB) Append(ctx context.Context, stream string, record arrow.RecordBatc
 // one type, except that a DOUBLE column takes integers among floats.
 func (db *DB) AppendRows(ctx context.Context, stream string, rows ...[]any) error {
 	return db.use(ctx, func(ctx context.Context) error {
-		columns, err := db.engine.Columns(stream)
+		columns, err := db.backend.Columns(ctx, stream)
 		if err != nil {
 			return err
 		}
@@ -39,7 +40,7 @@ func (db *DB) AppendRows(ctx context.Context, stream string, rows ...[]any) erro
 		if err != nil {
 			return fmt.Errorf("cannot append to %s: %w", stream, err)
 		}
-		return db.engine.Append(ctx, stream, columns.Names(), b, warningHandler(logWarnings(ctx)))
+		return db.backend.Append(ctx, stream, columns.Names(), b, warningHandler(logWarnings(ctx)))
 	})
 }
 
@@ -58,7 +59,7 @@ func readRecord(record arrow.RecordBatch) (*batch.Batch, []string, error) {
 			continue
 		}
 		for i := range b.N {
-			if err := checkText(v.Type, v.View(i)); err != nil && !v.IsNull(i) {
+			if err := wire.CheckText(v.Type, v.View(i)); err != nil && !v.IsNull(i) {
 				return nil, nil, cellError(i, names[c], err)
 			}
 		}

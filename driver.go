@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/script"
 )
 
 func init() { sql.Register("moteql", sqlDriver{}) }
@@ -18,7 +18,7 @@ type sqlDriver struct{}
 
 // OpenConnector opens one DB for all connections of a sql.DB.
 func (sqlDriver) OpenConnector(dir string) (driver.Connector, error) {
-	db, err := Open(dir)
+	db, err := open(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (sqlDriver) OpenConnector(dir string) (driver.Connector, error) {
 
 // Open is for wrappers that know no connectors. Its connection has a DB to itself.
 func (sqlDriver) Open(dir string) (driver.Conn, error) {
-	db, err := Open(dir)
+	db, err := open(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ type conn struct {
 func (c *conn) session() *Session { return cmp.Or(c.transaction, c.db.session) }
 
 func (c *conn) Ping(ctx context.Context) error {
-	return c.db.use(ctx, func(context.Context) error { return nil })
+	return c.db.use(ctx, c.db.backend.Ping)
 }
 
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
@@ -78,9 +78,12 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 	} else if options.ReadOnly {
 		return nil, errors.New("a transaction cannot be made read-only; each query sees a snapshot without one")
 	}
-	err := c.db.use(ctx, func(context.Context) error {
-		c.transaction = &Session{c.db, c.db.session.inner.Begin()}
-		return nil
+	err := c.db.use(ctx, func(ctx context.Context) error {
+		inner, err := c.db.session.inner.Begin(ctx)
+		if err == nil {
+			c.transaction = &Session{c.db, inner}
+		}
+		return err
 	})
 	return transaction{c, logWarnings(ctx)}, err
 }
@@ -91,7 +94,7 @@ type transaction struct {
 }
 
 func (t transaction) Commit() error {
-	return t.end(func(ctx context.Context, s *engine.Session) error {
+	return t.end(func(ctx context.Context, s backendSession) error {
 		warnings, err := s.Commit(ctx)
 		for _, warning := range warnings {
 			warningHandler(t.ctx)(warning)
@@ -101,13 +104,13 @@ func (t transaction) Commit() error {
 }
 
 func (t transaction) Rollback() error {
-	return t.end(func(_ context.Context, s *engine.Session) error {
+	return t.end(func(_ context.Context, s backendSession) error {
 		s.Rollback()
 		return nil
 	})
 }
 
-func (t transaction) end(work func(context.Context, *engine.Session) error) error {
+func (t transaction) end(work func(context.Context, backendSession) error) error {
 	s := t.transaction.inner
 	t.transaction = nil
 	err := t.db.use(context.WithoutCancel(t.ctx), func(ctx context.Context) error { return work(ctx, s) })
@@ -126,7 +129,7 @@ func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
 }
 
 func (c *conn) Prepare(text string) (driver.Stmt, error) {
-	statements, err := parseScript(text)
+	statements, err := script.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -136,10 +139,10 @@ func (c *conn) Prepare(text string) (driver.Stmt, error) {
 // prepared is planned anew at each run, so it follows changes to streams and settings.
 type prepared struct {
 	conn       *conn
-	statements script
+	statements script.Script
 }
 
-func (p *prepared) NumInput() int { return p.statements.parameters() }
+func (p *prepared) NumInput() int { return p.statements.Parameters() }
 
 func (p *prepared) Close() error { return nil }
 

@@ -54,7 +54,7 @@ func (db *DB) register(f *algebra.Function, err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot register %s: %w", f.Name, err)
 	}
-	return db.use(context.Background(), func(context.Context) error { return db.engine.Register(f) })
+	return db.use(context.Background(), func(context.Context) error { return db.backend.Register(f) })
 }
 
 // signature is a Go function as queries see it.

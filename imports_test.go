@@ -19,7 +19,7 @@ var leaves = []string{"internal/batch", "internal/connector", "internal/diagram"
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
 var mayImport = map[string][]string{
-	".":                  {"internal/engine", "internal/client", "sql", "internal/algebra"},
+	".":                  {"internal/engine", "internal/client", "internal/script", "internal/wire", "sql", "internal/algebra"},
 	"sql":                {"internal/algebra", "catalog"},
 	"planner":            {"internal/algebra", "catalog"},
 	"exec":               {"internal/algebra"},
@@ -31,13 +31,15 @@ var mayImport = map[string][]string{
 	"internal/diagram":   {"internal/draw"},
 	"internal/draw":      {},
 	"internal/connector": {"internal/algebra"},
-	"internal/client":    {},
+	"internal/client":    {"internal/wire", "sql"},
+	"internal/script":    {"sql"},
+	"internal/wire":      {"sql"},
 	"internal/faulty":    {"storage"},
 	"internal/simulate":  {"planner", "exec", "internal/algebra"},
 	"internal/network":   {"internal/algebra"},
 	"internal/placed":    {"internal/algebra"},
 	"internal/engine":    {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
-	"internal/server":    {"internal/engine"},
+	"internal/server":    {"internal/engine", "internal/script", "internal/wire", "sql", "adapters"},
 	"internal/cluster":   {"internal/engine"},
 	"internal/sandbox":   {"internal/engine"},
 	"examples":           {"."},

@@ -39,7 +39,7 @@ var ErrClosed = errors.New("the database is closed")
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	engine  *sharedEngine
+	backend backend
 	session *Session
 
 	mu      sync.Mutex // orders the start of work against shutting down
@@ -54,12 +54,29 @@ type DB struct {
 //
 // One process at a time can have a directory open. Within that process, all DBs
 // on it share their streams, rows and registered functions.
+//
+// A dir that starts with http:// or https:// is the URL of a moteql serve, which
+// then runs the statements. Its token is the URL's parameter token, or in the file
+// that token_file names, or else in MOTEQL_TOKEN. The parameter ca_file names the
+// PEM certificates to trust in place of the system's.
 func Open(dir string) (*DB, error) {
-	shared, err := acquireEngine(dir)
+	db, err := open(dir)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{engine: shared}
+	if err := db.backend.Ping(context.Background()); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// open does not ask whether a server is there.
+func open(dir string) (*DB, error) {
+	b, err := openBackend(dir)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{backend: b}
 	db.life, db.end = context.WithCancel(context.Background())
 	db.close = sync.OnceValue(db.shutDown)
 	db.session = db.NewSession()
@@ -75,7 +92,7 @@ func (db *DB) shutDown() error {
 	db.end()
 	db.mu.Unlock()
 	db.working.Wait()
-	return db.engine.release()
+	return db.backend.release()
 }
 
 // begin admits work, which keeps the engine open until done is called once. The

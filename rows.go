@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/internal/engine"
 )
 
 // Rows is a statement's result, as a series of Arrow record batches. It is an
@@ -33,7 +32,7 @@ type Rows struct {
 	// that abandoned rows cannot hold up DB.Close.
 	mu      sync.Mutex
 	ctx     context.Context
-	result  *engine.Result // nil once finished
+	result  *result // nil once finished
 	done    func()
 	outcome Result
 	err     error
@@ -41,7 +40,7 @@ type Rows struct {
 
 var _ array.RecordReader = (*Rows)(nil)
 
-func newRows(ctx context.Context, result *engine.Result, earlier Result, locate func(error) error, done func()) *Rows {
+func newRows(ctx context.Context, result *result, earlier Result, locate func(error) error, done func()) *Rows {
 	r := &Rows{
 		columns: result.Schema, zone: result.Zone, interrupt: result.Interrupt, locate: locate,
 		ctx: ctx, result: result, done: done, outcome: earlier,
@@ -67,7 +66,7 @@ func newRows(ctx context.Context, result *engine.Result, earlier Result, locate 
 	return r
 }
 
-func notesOn(result *engine.Result) map[string]string {
+func notesOn(result *result) map[string]string {
 	switch {
 	case result.Plain:
 		return map[string]string{"moteql.plain": "true"}

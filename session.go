@@ -3,22 +3,26 @@ package moteql
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"time"
 
-	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/script"
+	"github.com/moteql/moteql/internal/wire"
 )
 
 // Session is a set of settings, which SET changes for the statements that start
 // after it. It is safe for concurrent use and needs no closing.
 type Session struct {
 	db    *DB
-	inner *engine.Session
+	inner backendSession
 }
 
 // NewSession returns a session with the default settings.
-func (db *DB) NewSession() *Session { return &Session{db, db.engine.NewSession()} }
+func (db *DB) NewSession() *Session { return &Session{db, db.backend.NewSession()} }
 
 // Result is what the statements of an Exec did.
 type Result struct {
@@ -38,7 +42,7 @@ type Result struct {
 // or the arguments do not fit. Otherwise a failure ends the run: earlier
 // statements keep their effect, and the Result describes them.
 func (s *Session) Exec(ctx context.Context, text string, args ...any) (Result, error) {
-	statements, err := parseScript(text)
+	statements, err := script.Parse(text)
 	if err != nil {
 		return Result{}, err
 	}
@@ -51,23 +55,37 @@ func (s *Session) Exec(ctx context.Context, text string, args ...any) (Result, e
 // The rows of a running query, which exec starts, come as rows are appended and
 // end at kill. Closing them, or the end of ctx, stops that query.
 func (s *Session) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
-	statements, err := parseScript(text)
+	statements, err := script.Parse(text)
 	if err != nil {
 		return nil, err
 	}
 	return s.query(ctx, statements, args)
 }
 
-func (s *Session) exec(ctx context.Context, statements script, args []any) (Result, error) {
-	calls, err := statements.bind(args)
+// bind deals args out to the statements, and puts those of loaded files in their places.
+func bind(statements script.Script, args []any) (_ script.Script, err error) {
+	values := make([]batch.Value, len(args))
+	for i, arg := range args {
+		if values[i], err = valueOf(arg); err != nil {
+			return nil, fmt.Errorf("argument %d: %w", i+1, err)
+		}
+	}
+	if statements, err = statements.Bind(values); err != nil {
+		return nil, err
+	}
+	return statements.Load()
+}
+
+func (s *Session) exec(ctx context.Context, statements script.Script, args []any) (Result, error) {
+	calls, err := bind(statements, args)
 	if err != nil {
 		return Result{}, err
 	}
 	return s.finishAll(ctx, calls)
 }
 
-func (s *Session) query(ctx context.Context, statements script, args []any) (*Rows, error) {
-	calls, err := statements.bind(args)
+func (s *Session) query(ctx context.Context, statements script.Script, args []any) (*Rows, error) {
+	calls, err := bind(statements, args)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +97,12 @@ func (s *Session) query(ctx context.Context, statements script, args []any) (*Ro
 	if err != nil {
 		return nil, err
 	}
-	return s.start(ctx, last, earlier, func(*engine.Result) {})
+	return s.start(ctx, last, earlier, wire.Stream)
 }
 
-func (s *Session) finishAll(ctx context.Context, calls []call) (total Result, err error) {
+func (s *Session) finishAll(ctx context.Context, calls script.Script) (total Result, err error) {
 	for _, c := range calls {
-		rows, err := s.start(ctx, c, total, (*engine.Result).Detach)
+		rows, err := s.start(ctx, c, total, wire.Detach)
 		if err != nil {
 			return total, err
 		}
@@ -97,33 +115,32 @@ func (s *Session) finishAll(ctx context.Context, calls []call) (total Result, er
 
 // start returns rows whose counts and warnings go on from those of earlier statements.
 // leave decides what becomes of the rows of a query that the statement leaves running.
-func (s *Session) start(ctx context.Context, c call, earlier Result, leave func(*engine.Result)) (*Rows, error) {
+func (s *Session) start(ctx context.Context, c script.Call, earlier Result, leave wire.Leave) (*Rows, error) {
 	ctx, done, err := s.db.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.inner.Execute(ctx, c.statement, c.args)
+	result, err := s.inner.Execute(ctx, c.Statement, c.Args, leave)
 	if err != nil {
 		done()
-		return nil, c.locate(blameClose(ctx, err))
+		return nil, c.Locate(blameClose(ctx, err))
 	}
-	leave(result)
-	return newRows(ctx, result, earlier, c.locate, done), nil
+	return newRows(ctx, result, earlier, c.Locate, done), nil
 }
 
-// Run runs each statement of script as soon as it has been read, and yields its
+// Run runs each statement of text as soon as it has been read, and yields its
 // rows, which are closed when the loop goes on. The first error is the last
 // thing yielded, also one that arose while rows were read. Errors call the script name.
 //
 // After each statement it also yields what the running queries that Run has
 // started in this session have given since; see [Rows.Schema]. They outlast the
 // script, until kill or [Session.Finish].
-func (s *Session) Run(ctx context.Context, name string, script io.Reader) iter.Seq2[*Rows, error] {
+func (s *Session) Run(ctx context.Context, name string, text io.Reader) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
-		for c, err := range readScript(name, script, nil) {
+		for c, err := range script.Read(name, text) {
 			var rows *Rows
 			if err == nil {
-				rows, err = s.start(ctx, c, Result{}, (*engine.Result).Follow)
+				rows, err = s.start(ctx, c, Result{}, wire.Follow)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -136,28 +153,64 @@ func (s *Session) Run(ctx context.Context, name string, script io.Reader) iter.S
 	}
 }
 
-// Finish kills the running queries that [Session.Run] has started in this
-// session, and yields the rest of their rows as Run would. Last comes an error
-// if one of them has failed, unless status or kill has shown that.
+// Finish ends the running queries that [Session.Run] has started in this session.
+// While a connector feeds one of them, it yields their rows as they come, until
+// ctx ends. Then it kills them, and yields the rest of their rows, whether or not
+// ctx has ended. Last comes an error if one of them has failed, unless status or
+// kill has shown that.
 func (s *Session) Finish(ctx context.Context) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
-		err := s.db.use(ctx, func(context.Context) error {
-			warnings, err := s.inner.KillFollowed()
+		lasting, more := context.WithoutCancel(ctx), true
+		var failure error
+		for more && failure == nil && ctx.Err() == nil {
+			ready := false
+			failure = s.db.use(ctx, func(ctx context.Context) (err error) {
+				ready, err = s.inner.AwaitFollowed(ctx)
+				return err
+			})
+			if !ready {
+				break
+			}
+			more = s.offerGiven(lasting, yield)
+		}
+		if ctx.Err() != nil {
+			failure = nil
+		}
+		var rest []*result
+		err := s.db.use(lasting, func(ctx context.Context) (err error) {
+			var warnings []string
+			rest, warnings, err = s.inner.Finish(ctx)
 			for _, warning := range warnings {
 				warningHandler(logWarnings(ctx))(warning)
 			}
 			return err
 		})
-		if s.offerGiven(ctx, yield) && err != nil {
+		if errors.Is(err, ErrClosed) {
+			rest, _ = s.inner.Given(s.db.life) // a server is out of reach by now, and err says why
+		}
+		if err = cmp.Or(failure, err); more && offerAll(lasting, rest, yield) && err != nil {
 			yield(nil, err)
 		}
 	}
 }
 
-// offerGiven offers rows that are in memory already, and so need no open database.
 func (s *Session) offerGiven(ctx context.Context, yield func(*Rows, error) bool) (more bool) {
-	for _, result := range s.inner.Given() {
-		if !offer(newRows(ctx, result, Result{}, call{}.locate, func() {}), yield) {
+	// Rows that a server has handed out would be lost with a request that ctx cut short.
+	results, err := s.inner.Given(s.db.life)
+	if err != nil {
+		if s.db.life.Err() != nil {
+			err = ErrClosed
+		}
+		yield(nil, err)
+		return false
+	}
+	return offerAll(ctx, results, yield)
+}
+
+// offerAll offers rows that are in memory already, and so need no open database.
+func offerAll(ctx context.Context, results []*result, yield func(*Rows, error) bool) (more bool) {
+	for _, result := range results {
+		if !offer(newRows(ctx, result, Result{}, script.Call{}.Locate, func() {}), yield) {
 			return false
 		}
 	}
@@ -187,4 +240,4 @@ type Progress struct {
 }
 
 // Progress describes the session's newest statement. Any goroutine may call it.
-func (s *Session) Progress() Progress { return Progress(s.inner.Progress()) }
+func (s *Session) Progress() Progress { return s.inner.Progress() }

@@ -7,9 +7,9 @@ import (
 	"math"
 	"reflect"
 	"time"
-	"unicode/utf8"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/wire"
 )
 
 // goTypes gives the Go type in which each type's values come out.
@@ -87,10 +87,10 @@ func fromGo(x reflect.Value, t batch.Type) (batch.Value, error) {
 	case batch.Double:
 		return batch.DoubleOf(x.Float()), nil
 	case batch.Text:
-		return batch.BytesOf(t, x.String()), checkText(t, x.String())
+		return batch.BytesOf(t, x.String()), wire.CheckText(t, x.String())
 	case batch.Blob, batch.JSON:
 		text := string(x.Bytes())
-		return batch.BytesOf(t, text), checkText(t, text)
+		return batch.BytesOf(t, text), wire.CheckText(t, text)
 	case batch.Array:
 		elements, _ := reflect.TypeAssert[[]float64](x.Convert(goTypes[t]))
 		return batch.BytesOf(t, string(batch.AppendElements(nil, elements...))), nil
@@ -108,17 +108,6 @@ func fromGo(x reflect.Value, t batch.Type) (batch.Value, error) {
 		return batch.Value{}, fmt.Errorf("%d is too large for an INT", x.Uint())
 	}
 	return batch.IntOf(t, int64(x.Uint())), nil
-}
-
-// checkText guards what the engine takes for granted about TEXT and JSON.
-func checkText(t batch.Type, text string) error {
-	switch {
-	case (t == batch.Text || t == batch.JSON) && !utf8.ValidString(text):
-		return fmt.Errorf("%.40q is not UTF-8; bytes belong in a BLOB", text)
-	case t == batch.JSON && !json.Valid([]byte(text)):
-		return fmt.Errorf("%.40q is not JSON", text)
-	}
-	return nil
 }
 
 // toGo returns a copy of row i, in the form that database/sql scans from.

@@ -46,7 +46,8 @@ func claimDirectory(dir string) (*claim, error) {
 	if locked, err := c.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, fmt.Errorf("it is in use by %s, and only one process can have it open", holder(dir))
+		return nil, fmt.Errorf("it is in use by %s, and only one process can have it open\n"+
+			"hint: to share it, run moteql serve --db DIR, and reach that with moteql --connect URL", holder(dir))
 	}
 	if err := c.mark(); err != nil {
 		return nil, errors.Join(err, c.lock.Unlock())

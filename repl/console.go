@@ -64,8 +64,8 @@ func (c *Console) Run(ctx context.Context, session *moteql.Session, name string,
 	return c.run(ctx, session, name, script, nil)
 }
 
-// Finish follows a session's last script. It kills the queries that still run,
-// and prints the rest of their rows.
+// Finish follows a session's last script. It prints the rows of queries that connectors
+// feed until ctx ends, then kills the queries that still run, and prints the rest of their rows.
 func (c *Console) Finish(ctx context.Context, session *moteql.Session) error {
 	return c.finish(ctx, session, nil)
 }

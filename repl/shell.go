@@ -69,8 +69,11 @@ func (c *Console) Interact(ctx context.Context, session *moteql.Session) (err er
 	if err := sh.loop(ctx, editor); err != nil {
 		return err
 	}
+	// Leaving does not wait for more rows from live sources.
+	over, end := context.WithCancel(ctx)
+	end()
 	// As with any other statement of the shell, a failure is no cause for an exit status.
-	if err := sh.finish(ctx, session, sh); err != nil && !errors.Is(err, ErrOutputClosed) {
+	if err := sh.finish(over, session, sh); err != nil && !errors.Is(err, ErrOutputClosed) {
 		sh.Report(err)
 	}
 	return nil

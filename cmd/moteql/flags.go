@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/moteql/moteql/internal/client"
 	"github.com/moteql/moteql/internal/suggest"
 )
 
@@ -17,6 +19,7 @@ Usage:
   moteql [flags]               the shell on a terminal; else runs standard input
   moteql [flags] run FILE...   runs the files in order, in one session
   moteql [flags] -c TEXT       runs the text
+  moteql serve [FILE...]       runs -c and the files, then answers over HTTP
   moteql check DIR             reads all of a database, and lists what is damaged
   moteql place FILE.json       solves a bare placement problem
 
@@ -32,11 +35,13 @@ In the shell, \help explains statements, functions and options.
 
 // A job is what the command line asks for.
 type job struct {
-	db, format   string
-	texts, files []string
-	check        string // a database
-	place        placeJob
-	done         bool // it asked for help, and has had it
+	db, format                 string
+	connect, tokenFile, caFile string
+	texts, files               []string
+	check                      string // a database
+	place                      placeJob
+	serve                      serveJob
+	done                       bool // it asked for help, and has had it
 }
 
 func parseFlags(args []string, stdout io.Writer) (j job, err error) {
@@ -46,6 +51,10 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	flags.StringArrayVarP(&j.texts, "command", "c", nil, "run the statements in `TEXT`; may be repeated")
 	flags.StringVar(&j.db, "db", "", "keep the database in `DIR`; without it nothing is kept")
 	flags.StringVar(&j.format, "format", "", "print as `FORMAT`: table, csv, jsonl or markdown\n(default: table on a terminal, else csv)")
+	flags.StringVar(&j.connect, "connect", "", "run the statements on the moteql serve at `URL`")
+	flags.StringVar(&j.tokenFile, "token-file", "", "read the server's token from `FILE`, in place of MOTEQL_TOKEN")
+	flags.StringVar(&j.caFile, "tls-ca", "", "trust the certificates in `FILE` for --connect")
+	j.serve.addFlags(flags)
 	j.place.addFlags(flags)
 	flags.BoolVarP(&j.done, "help", "h", false, "show this help")
 	if err := flags.Parse(args); err != nil {
@@ -55,12 +64,8 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 		_, err := fmt.Fprintf(stdout, usage, flags.FlagUsages())
 		return job{done: true}, err
 	}
-	for _, name := range []string{"db", "format"} {
-		if f := flags.Lookup(name); f.Changed && f.Value.String() == "" {
-			return j, fmt.Errorf("--%s needs a value", name)
-		} else if f.Changed && (flags.Arg(0) == "place" || flags.Arg(0) == "check") {
-			return j, fmt.Errorf("--%s does not go with %s", name, flags.Arg(0))
-		}
+	if err := j.checkFlags(flags); err != nil {
+		return j, err
 	}
 	for _, name := range []string{"method", "hops", "budget"} {
 		if flags.Changed(name) && flags.Arg(0) != "place" {
@@ -70,6 +75,9 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	switch word := flags.Arg(0); {
 	case flags.NArg() == 0:
 		return j, nil
+	case word == "serve":
+		j.serve.wanted, j.files = true, flags.Args()[1:]
+		return j, j.serve.check()
 	case len(j.texts) > 0 && word == "run":
 		return j, errors.New("give either -c or run, not both")
 	case len(j.texts) > 0:
@@ -91,6 +99,35 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	return j, nil
 }
 
+// checkFlags refuses flags that are empty, or do not go with the command or each other.
+func (j job) checkFlags(flags *pflag.FlagSet) error {
+	command := flags.Arg(0)
+	for _, name := range slices.Concat([]string{"db", "format", "connect", "token-file", "tls-ca"}, serveFlags) {
+		switch f := flags.Lookup(name); {
+		case !f.Changed:
+		case f.Value.String() == "":
+			return fmt.Errorf("--%s needs a value", name)
+		case command != "serve" && slices.Contains(serveFlags, name):
+			return fmt.Errorf("--%s goes only with serve", name)
+		case command == "place" || command == "check" || command == "serve" && (name == "format" || name == "connect"):
+			return fmt.Errorf("--%s does not go with %s", name, command)
+		}
+	}
+	switch {
+	case j.connect != "" && j.db != "":
+		return errors.New("give either --db or --connect, not both")
+	case j.connect != "" && !client.IsURL(j.connect):
+		return errors.New("--connect needs a URL that starts with http:// or https://")
+	case client.IsURL(j.db):
+		return errors.New("--db needs a directory; a server's URL goes after --connect")
+	case j.caFile != "" && j.connect == "":
+		return errors.New("--tls-ca goes only with --connect")
+	case j.tokenFile != "" && j.connect == "" && command != "serve":
+		return errors.New("--token-file goes only with serve and --connect")
+	}
+	return nil
+}
+
 func commandHint(word string) string {
 	switch {
 	case strings.Contains(word, " "):
@@ -98,7 +135,7 @@ func commandHint(word string) string {
 	case strings.Contains(word, "."):
 		return "a script goes after run"
 	}
-	return suggest.Hint(word, []string{"run", "check", "place", "help"})
+	return suggest.Hint(word, []string{"run", "serve", "check", "place", "help"})
 }
 
 func withHint(err error, flags *pflag.FlagSet) error {

@@ -1,12 +1,14 @@
 // Moteql runs continuous queries over sensor data: from scripts, from its
-// command line, from standard input, or in an interactive shell.
+// command line, from standard input, in an interactive shell, or as a server.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -28,8 +30,9 @@ const (
 	wrongUsage = 2
 )
 
-// grace is how long a signal waits for work that is stuck, as on a full pipe.
-const grace = 5 * time.Second
+// grace is how long a signal waits for work that is stuck, as on a full pipe. It allows for
+// the server's last requests, and then the ten seconds that the engine may give its sinks.
+const grace = 20 * time.Second
 
 func main() {
 	// A write to a closed pipe then fails, and the clean-up that follows can run.
@@ -57,12 +60,17 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	if job.place.path != "" {
 		err = job.place.run(context.Background(), stdin, stdout)
+	} else if job.serve.wanted {
+		err = job.runServer(stderr)
 	} else if job.check != "" {
 		err = checkDatabase(job.check, stdout)
 	} else {
 		err = job.run(console, stdin)
 	}
-	if err != nil {
+	if err != nil && job.serve.wanted && job.serve.logFormat == "json" {
+		slog.Error("failed", "error", err)
+		return failed
+	} else if err != nil {
 		console.Report(err)
 		return failed
 	}
@@ -70,10 +78,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
-	for _, path := range j.files {
-		if err := checkScript(path); err != nil {
-			return err
-		}
+	if err := checkScripts(j.files); err != nil {
+		return err
 	}
 	fromStdin := len(j.files)+len(j.texts) == 0
 	if fromStdin && stdin == io.Reader(os.Stdin) {
@@ -82,7 +88,7 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 	interactive := fromStdin && console.Interactive()
 	ctx, stop := untilSignal(interactive)
 	defer stop()
-	db, err := moteql.Open(j.db)
+	db, err := moteql.Open(j.database())
 	if err != nil {
 		return err
 	}
@@ -93,15 +99,22 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 		err = errors.Join(err, db.Close())
 	}()
 	session := db.NewSession()
-
-	switch {
-	case interactive:
+	if interactive {
 		return console.Interact(ctx, session)
-	case fromStdin:
-		if err := console.Run(ctx, session, "", stdin); err != nil {
-			return err
-		}
 	}
+	if fromStdin {
+		err = console.Run(ctx, session, "", stdin)
+	} else {
+		err = j.runScripts(ctx, console, session)
+	}
+	// After a signal, too, the last rows of running queries are printed.
+	if err == nil || ctx.Err() != nil {
+		err = cmp.Or(err, console.Finish(ctx, session))
+	}
+	return err
+}
+
+func (j job) runScripts(ctx context.Context, console *repl.Console, session *moteql.Session) error {
 	for _, text := range j.texts {
 		if err := console.Run(ctx, session, "", strings.NewReader(text)); err != nil {
 			return err
@@ -112,7 +125,7 @@ func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
 			return err
 		}
 	}
-	return console.Finish(ctx, session)
+	return nil
 }
 
 func checkDatabase(dir string, stdout io.Writer) error {
@@ -128,6 +141,15 @@ func checkDatabase(dir string, stdout io.Writer) error {
 		}
 	}
 	return err
+}
+
+func checkScripts(paths []string) error {
+	for _, path := range paths {
+		if err := checkScript(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkScript does not open what is not a plain file: that would use up a named pipe.

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/script"
+	"github.com/moteql/moteql/internal/server"
+)
+
+func (j job) runServer(stderr io.Writer) (err error) {
+	logger, err := j.serve.logger(stderr)
+	if err != nil {
+		return err
+	}
+	slog.SetDefault(logger)
+	config, err := j.serve.config(j.tokenFile)
+	if err != nil {
+		return err
+	} else if err := checkScripts(j.files); err != nil {
+		return err
+	}
+	ctx, stop := untilSignal(false)
+	defer stop()
+	// Listening comes first, so that no script has run if the port is taken.
+	listener, err := listen(j.serve.address, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }() // the server has closed it, if it ran
+	e, err := engine.Open(j.db, engine.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err = errors.Join(err, e.Close()); err == nil {
+			slog.Info("stopped")
+		}
+	}()
+	if err := j.setUp(ctx, e.NewSession()); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	scheme := "http://"
+	if config.TLS != nil {
+		scheme = "https://"
+	}
+	slog.Info("listening", "url", scheme+listener.Addr().String())
+	return server.Serve(ctx, listener, e, config)
+}
+
+// listen resolves a name once, so that the address which is judged is the one that is bound.
+func listen(address string, config server.Config) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot listen on %s: %w", address, err)
+	case resolved.IP.IsLoopback():
+	case config.Token == "":
+		return nil, fmt.Errorf("%s is not a loopback address, and so needs a token\nhint: give --token-file, or set MOTEQL_TOKEN", address)
+	case config.TLS == nil:
+		slog.Warn("without --tls-cert, the token and the rows cross the network unencrypted")
+	}
+	return net.ListenTCP("tcp", resolved)
+}
+
+// setUp runs the scripts, whose statements are not confined.
+func (j job) setUp(ctx context.Context, session *engine.Session) error {
+	for _, text := range j.texts {
+		if err := runQuietly(ctx, session, "", strings.NewReader(text)); err != nil {
+			return err
+		}
+	}
+	for _, path := range j.files {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(runQuietly(ctx, session, path, f), f.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runQuietly discards results, logs warnings, and leaves the queries of exec running.
+func runQuietly(ctx context.Context, session *engine.Session, name string, text io.Reader) error {
+	for c, err := range script.Read(name, text) {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		result, err := session.Execute(ctx, c.Statement, nil)
+		if err != nil {
+			return c.Locate(err)
+		}
+		err = server.Discard(result)
+		for _, warning := range result.Warnings() {
+			slog.Warn(warning, "script", c.Statement.File, "line", c.Statement.Line)
+		}
+		if err != nil {
+			return c.Locate(err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package server
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/munnerz/goautoneg"
+
+	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/suggest"
+	"github.com/moteql/moteql/internal/wire"
+)
+
+// A format is a way to send a result.
+type format struct {
+	name  string
+	types []string // for Accept; the first is the answer's
+	open  func(io.Writer, batch.Schema, *time.Location) (adapters.Writer, error)
+	// spoil ends a result that has failed. It says why, and so that the body is no whole
+	// result even if a proxy, or HTTP/1.0, hides that the connection was cut.
+	spoil func(io.Writer, error)
+}
+
+var (
+	jsonLines = &format{"jsonl", []string{"application/x-ndjson", "application/jsonl", "application/jsonlines"}, adapter("jsonl"), spoilJSON}
+	jsonArray = &format{"json", []string{"application/json"}, openArray, spoilJSON}
+	formats   = []*format{
+		jsonLines, jsonArray,
+		{"csv", []string{"text/csv; charset=utf-8"}, adapter("csv"), spoilCSV},
+		{"arrow", []string{"application/vnd.apache.arrow.stream"}, openArrow, spoilArrow},
+	}
+)
+
+func formatNamed(name string, usual *format) (*format, error) {
+	if name == "" {
+		return usual, nil
+	}
+	var names []string
+	for _, f := range formats {
+		if names = append(names, f.name); strings.EqualFold(name, f.name) {
+			return f, nil
+		}
+	}
+	return nil, statusf(http.StatusBadRequest, "unknown format %q; %s", name, suggest.Hint(name, names))
+}
+
+func chooseFormat(r *http.Request, usual *format) (*format, error) {
+	if name := r.URL.Query().Get("format"); name != "" {
+		return formatNamed(name, usual)
+	}
+	for _, accepted := range goautoneg.ParseAccept(strings.ToLower(r.Header.Get("Accept"))) {
+		for _, f := range formats {
+			for _, t := range f.types {
+				if t, _, _ = strings.Cut(t, ";"); accepted.Q > 0 && t == accepted.Type+"/"+accepted.SubType {
+					return f, nil
+				}
+			}
+		}
+	}
+	return usual, nil
+}
+
+func adapter(name string) func(io.Writer, batch.Schema, *time.Location) (adapters.Writer, error) {
+	return func(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
+		return adapters.NewWriter(w, name, schema, zone, nil)
+	}
+}
+
+// spoilJSON writes a line that is no JSON, as any object could be a row.
+func spoilJSON(w io.Writer, err error) {
+	_, _ = io.WriteString(w, "error: ")
+	writeJSON(w, wire.FailureOf(err))
+}
+
+// spoilCSV opens a quote that is never closed.
+func spoilCSV(w io.Writer, err error) {
+	_, _ = io.WriteString(w, `"error: `+strings.ReplaceAll(err.Error(), `"`, `""`)+"\n")
+}
+
+// spoilArrow begins a message of 1 MiB, and gives less.
+func spoilArrow(w io.Writer, err error) {
+	text := err.Error()
+	_, _ = io.WriteString(w, "\xff\xff\xff\xff\x00\x00\x10\x00error: "+text[:min(len(text), 1<<16)]+"\n")
+}
+
+// An arrayWriter puts commas between JSON Lines.
+type arrayWriter struct {
+	w       io.Writer
+	objects adapters.Writer // writes to lines
+	lines   bytes.Buffer
+	comma   string
+}
+
+func openArray(w io.Writer, schema batch.Schema, zone *time.Location) (_ adapters.Writer, err error) {
+	a := &arrayWriter{w: w}
+	if a.objects, err = jsonLines.open(&a.lines, schema, zone); err == nil {
+		_, err = io.WriteString(w, "[")
+	}
+	return a, err
+}
+
+func (a *arrayWriter) Write(b *batch.Batch) error {
+	a.lines.Reset()
+	a.lines.WriteString(a.comma)
+	if err := a.objects.Write(b); err != nil {
+		return err
+	}
+	a.comma = ","
+	_, err := a.w.Write(bytes.Replace(a.lines.Bytes(), []byte("\n"), []byte("\n,"), b.N-1))
+	return err
+}
+
+func (a *arrayWriter) Close() error {
+	_, err := io.WriteString(a.w, "]\n")
+	return err
+}
+
+type arrowWriter struct {
+	stream *ipc.Writer
+	schema *arrow.Schema
+}
+
+func openArrow(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
+	a := arrowWriter{schema: batch.ArrowSchema(schema, zone.String())}
+	a.stream = ipc.NewWriter(w, ipc.WithSchema(a.schema))
+	return a, nil
+}
+
+func (a arrowWriter) Write(b *batch.Batch) error {
+	record := batch.Record(a.schema, b.Clone())
+	defer record.Release()
+	return a.stream.Write(record)
+}
+
+func (a arrowWriter) Close() error { return a.stream.Close() }
