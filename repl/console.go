@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -115,6 +116,10 @@ type arrivals struct {
 func (a *arrivals) Read(p []byte) (int, error) {
 	a.display.endStatement()
 	defer a.display.startStatement()
+	// A signal after the last statement must not make it look as if the script was cut short.
+	if atHand(a.script) {
+		return a.script.Read(p)
+	}
 	type arrival struct {
 		text []byte
 		err  error
@@ -130,6 +135,16 @@ func (a *arrivals) Read(p []byte) (int, error) {
 	case <-a.ctx.Done():
 		return 0, a.ctx.Err()
 	}
+}
+
+// atHand reports whether reading a script never waits.
+func atHand(script io.Reader) bool {
+	if f, ok := script.(*os.File); ok {
+		info, err := f.Stat()
+		return err == nil && info.Mode().IsRegular()
+	}
+	_, ok := script.(*strings.Reader)
+	return ok
 }
 
 func rounded(d time.Duration) time.Duration {
