@@ -13,7 +13,7 @@ DUCKDB_VERSION := 1.5.1
 OWN_DUCKDB := $(CURDIR)/.tools/duckdb-$(DUCKDB_VERSION)
 PEER := $(or $(DUCKDB),$(shell command -v duckdb),$(OWN_DUCKDB)/bin/duckdb)
 
-.PHONY: build demo test test-all lint race bench duckdb clean
+.PHONY: build demo test test-all lint race bench bench-live duckdb servers clean
 
 build:
 	$(GO) build -o bin/moteql ./cmd/moteql
@@ -29,8 +29,8 @@ demo: build
 test:
 	$(GO) test ./...
 
-# Tests that need DuckDB fail here, where `make test` would skip them.
-test-all: duckdb
+# Tests that need DuckDB, Mosquitto or PostgreSQL fail here, where `make test` would skip them.
+test-all: duckdb servers
 	DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
 
 lint: $(LINT)
@@ -43,6 +43,9 @@ race:
 
 bench: build duckdb
 	$(GO) run ./bench -moteql bin/moteql -duckdb "$(PEER)" -rows $(ROWS) -runs $(RUNS) $(BENCHFLAGS)
+
+bench-live: build servers
+	$(GO) run ./bench/live -moteql bin/moteql $(BENCHFLAGS)
 
 clean:
 	rm -rf bin .tools bench/data
@@ -59,4 +62,18 @@ duckdb:
 	else \
 		echo "This needs DuckDB $(DUCKDB_VERSION). Put its duckdb program on PATH or name it in DUCKDB," >&2; \
 		echo "or install micromamba, with which make fetches it into .tools/." >&2; exit 1; \
+	fi
+
+# The tests start private copies of these, on loopback.
+servers:
+	@missing=; PATH="$$PATH:/usr/sbin"; \
+	command -v mosquitto >/dev/null || missing="$$missing mosquitto"; \
+	command -v mosquitto_sub >/dev/null || missing="$$missing mosquitto-clients"; \
+	command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$$missing postgresql"; \
+	if [ -z "$$missing" ]; then :; \
+	elif command -v apt-get >/dev/null; then \
+		root=; [ "$$(id -u)" = 0 ] || root=sudo; \
+		$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; \
+	else \
+		echo "This needs these packages' programs on PATH:$$missing" >&2; exit 1; \
 	fi

@@ -16,13 +16,18 @@ import (
 	"github.com/creack/pty"
 )
 
-// process returns moteql as a command. The deadline only ends a test that has failed.
+// untilStuck has a deadline that only ends a test which has failed.
+func untilStuck(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// process returns moteql as a command.
 func process(t *testing.T, args ...string) (cmd *exec.Cmd, stderr *strings.Builder) {
 	program, err := os.Executable()
 	check(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	t.Cleanup(cancel)
-	cmd, stderr = exec.CommandContext(ctx, program, args...), &strings.Builder{}
+	cmd, stderr = exec.CommandContext(untilStuck(t), program, args...), &strings.Builder{}
 	cmd.Env, cmd.Stderr = []string{asCommand + "=1", "HOME=" + t.TempDir(), "NO_COLOR=1", "GORACE=atexit_sleep_ms=0"}, stderr
 	return cmd, stderr
 }

@@ -111,6 +111,9 @@ func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*al
 	var mu sync.Mutex
 	return func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
 		source := scan.Source
+		if source.Passing() {
+			lost.warn(source.Name, source.Name+" stores no rows, so there are none to go by; a live stream does with the option retention")
+		}
 		if !source.File() {
 			own, err := r.readOwn(scan, columns, view, bounds[scan])
 			if err != nil {
