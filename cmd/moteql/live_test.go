@@ -65,9 +65,11 @@ func TestAKilledClientsQueryEnds(t *testing.T) {
 
 	check(t, cmd.Process.Kill())
 	_ = cmd.Wait() // it was killed
-	for stdout, status := "", succeeded; !strings.Contains(stdout, "killed"); {
-		if status, stdout, _ = invoke("", "--connect", s.url, "-c", "status q"); status != succeeded {
+	for {
+		if status, stdout, _ := invoke("", "--connect", s.url, "-c", "status q"); status != succeeded {
 			t.Fatal("the query still ran when the server's time was up")
+		} else if strings.Contains(stdout, "killed") {
+			return
 		}
 	}
 }

@@ -22,11 +22,11 @@ func settingName(st sql.Statement) (name string, ok bool) {
 		return "", false
 	}
 	// Split passes over blanks and comments.
-	for after := range sql.Split("", strings.NewReader(rest)) {
+	for after, err := range sql.Split("", strings.NewReader(rest)) {
 		name, _ = firstWord(strings.TrimLeft(after.Text, "\"`'"))
-		break
+		return name, err == nil && name != ""
 	}
-	return name, name != ""
+	return "", false
 }
 
 func isExec(st sql.Statement) bool {
