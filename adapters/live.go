@@ -92,7 +92,9 @@ func CheckSink(o algebra.Options, columns batch.Schema) error {
 	general, format := SinkOptions(), strings.ToLower(o.Get("format"))
 	if !c.Sink.Formats {
 		general = general[:2]
-	} else if format == "" && o.Has("path") {
+	} else if o.Has("path") && format == "tsv" {
+		format = "csv"
+	} else if o.Has("path") && format == "" {
 		format = formatOf(o.Get("path"), o)
 	} else if format = cmp.Or(format, "json"); !slices.Contains(sinkFormats, format) {
 		return checkFormat("", format, o, sinkFormats)
