@@ -42,7 +42,7 @@ var mayImport = map[string][]string{
 	"internal/placed":    {"internal/algebra"},
 	"internal/engine":    {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
 	"internal/server":    {"internal/engine", "internal/script", "internal/wire", "sql", "adapters"},
-	"internal/cluster":   {"internal/engine"},
+	"internal/cluster":   {"internal/engine", "internal/algebra", "catalog", "planner", "exec"},
 	"internal/sandbox":   {"internal/engine"},
 	"examples":           {"."},
 	"bench":              {"internal/broker"},

@@ -45,6 +45,8 @@ const (
 	StopQuery
 	RefreshQuery // between the two times of Plan
 
+	Rebalance
+
 	// These take the query Name, or an unnamed one, as Marked. Their rows go to any Sink, or else are the result.
 	ExplainPlacement
 	ExplainDelay

@@ -18,7 +18,7 @@ type Graph struct {
 	counts   map[string]*count // by subject
 }
 
-// Consumer takes a running query's result.
+// Consumer takes a running query's result. One that is a Sink also gets its watermarks, but for the last.
 type Consumer interface {
 	// Push takes a batch without a selection, good until it returns. An error ends the query.
 	Push(*batch.Batch) error

@@ -56,6 +56,12 @@ func reaches(n *algebra.Node, open func(*algebra.Node) bool, seen map[*algebra.N
 	return ok && scan.Live || slices.ContainsFunc(n.Inputs, func(input *algebra.Node) bool { return reaches(input, open, seen) })
 }
 
+// CheckLive refuses a live plan that could never answer.
+func CheckLive(plan *algebra.Node) error {
+	_, err := finiteParts(plan)
+	return err
+}
+
 // Prepare refuses a live plan that could never answer, and has run compute the finite parts of any other.
 func Prepare(plan *algebra.Node, memoryLimit int64, run func(*algebra.Node, func(*batch.Batch) error) error) (*Prepared, error) {
 	parts, err := finiteParts(plan)

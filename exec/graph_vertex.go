@@ -205,6 +205,8 @@ func (r graphResult) Push(_ int, b *batch.Batch) error { return r.query.consumer
 func (r graphResult) Advance(_ int, t int64) error {
 	if t == batch.EndOfTime {
 		r.query.Stop(nil)
+	} else if sink, ok := r.query.consumer.(Sink); ok {
+		return sink.Advance(t)
 	}
 	return nil
 }

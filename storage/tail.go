@@ -137,21 +137,29 @@ func (t *Tail) Next() (*Record, error) {
 	return r, nil
 }
 
-// Await is Next, but waits for a record.
-func (t *Tail) Await(ctx context.Context) (*Record, error) {
+// Await returns once the log has a record at a position.
+func (s *Store) Await(ctx context.Context, position int64) error {
 	for {
-		t.store.mu.Lock()
-		changed := t.store.changed
-		t.store.mu.Unlock()
-		if r, err := t.Next(); r != nil || err != nil {
-			return r, errors.Join(err, ctx.Err())
+		s.mu.Lock()
+		changed, there := s.changed, s.Position >= position
+		if s.mu.Unlock(); there {
+			return ctx.Err()
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 	}
+}
+
+// Await is Next, but waits for a record.
+func (t *Tail) Await(ctx context.Context) (*Record, error) {
+	t.Release()
+	if err := t.store.Await(ctx, t.next); err != nil {
+		return nil, err
+	}
+	return t.Next()
 }
 
 // NewRows gives use the rows that a change of the last record added, with a layout's columns.

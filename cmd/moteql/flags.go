@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ Usage:
   moteql [flags] run FILE...   runs the files in order, in one session
   moteql [flags] -c TEXT       runs the text
   moteql serve [FILE...]       runs -c and the files, then answers over HTTP
+  moteql node [flags]          works for a server that has a cluster
   moteql check DIR             reads all of a database, and lists what is damaged
   moteql place FILE.json       solves a bare placement problem
 
@@ -41,6 +43,7 @@ type job struct {
 	check                      string // a database
 	place                      placeJob
 	serve                      serveJob
+	cluster                    clusterJob
 	done                       bool // it asked for help, and has had it
 }
 
@@ -53,8 +56,9 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 	flags.StringVar(&j.format, "format", "", "print as `FORMAT`: table, csv, jsonl or markdown\n(default: table on a terminal, else csv)")
 	flags.StringVar(&j.connect, "connect", "", "run the statements on the moteql serve at `URL`")
 	flags.StringVar(&j.tokenFile, "token-file", "", "read the server's token from `FILE`, in place of MOTEQL_TOKEN")
-	flags.StringVar(&j.caFile, "tls-ca", "", "trust the certificates in `FILE` for --connect")
+	flags.StringVar(&j.caFile, "tls-ca", "", "trust the certificates in `FILE` for --connect, --nats or --join")
 	j.serve.addFlags(flags)
+	j.cluster.addFlags(flags)
 	j.place.addFlags(flags)
 	flags.BoolVarP(&j.done, "help", "h", false, "show this help")
 	if err := flags.Parse(args); err != nil {
@@ -77,7 +81,12 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 		return j, nil
 	case word == "serve":
 		j.serve.wanted, j.files = true, flags.Args()[1:]
-		return j, j.serve.check()
+		return j, cmp.Or(j.serve.check(), j.cluster.check())
+	case word == "node" && flags.NArg()+len(j.texts) > 1:
+		return j, errors.New("node takes only flags; statements go to the base")
+	case word == "node":
+		j.cluster.worker = true
+		return j, cmp.Or(j.serve.check(), j.cluster.check())
 	case len(j.texts) > 0 && word == "run":
 		return j, errors.New("give either -c or run, not both")
 	case len(j.texts) > 0:
@@ -102,14 +111,17 @@ func parseFlags(args []string, stdout io.Writer) (j job, err error) {
 // checkFlags refuses flags that are empty, or do not go with the command or each other.
 func (j job) checkFlags(flags *pflag.FlagSet) error {
 	command := flags.Arg(0)
-	for _, name := range slices.Concat([]string{"db", "format", "connect", "token-file", "tls-ca"}, serveFlags) {
+	for _, name := range slices.Concat([]string{"db", "format", "connect", "token-file", "tls-ca"}, serveFlags, baseFlags, nodeFlags) {
 		switch f := flags.Lookup(name); {
 		case !f.Changed:
 		case f.Value.String() == "":
 			return fmt.Errorf("--%s needs a value", name)
-		case command != "serve" && slices.Contains(serveFlags, name):
+		case command == "node" && goesWithNode(name):
+		case slices.Contains(nodeFlags, name):
+			return fmt.Errorf("--%s goes only with node", name)
+		case command != "serve" && slices.Contains(slices.Concat(serveFlags, baseFlags), name):
 			return fmt.Errorf("--%s goes only with serve", name)
-		case command == "place" || command == "check" || command == "serve" && (name == "format" || name == "connect"):
+		case command == "place" || command == "check" || command == "node" || command == "serve" && (name == "format" || name == "connect"):
 			return fmt.Errorf("--%s does not go with %s", name, command)
 		}
 	}
@@ -120,10 +132,10 @@ func (j job) checkFlags(flags *pflag.FlagSet) error {
 		return errors.New("--connect needs a URL that starts with http:// or https://")
 	case client.IsURL(j.db):
 		return errors.New("--db needs a directory; a server's URL goes after --connect")
-	case j.caFile != "" && j.connect == "":
-		return errors.New("--tls-ca goes only with --connect")
-	case j.tokenFile != "" && j.connect == "" && command != "serve":
-		return errors.New("--token-file goes only with serve and --connect")
+	case j.caFile != "" && j.connect+j.cluster.nats+j.cluster.join == "":
+		return errors.New("--tls-ca goes only with --connect, --nats and --join")
+	case j.tokenFile != "" && j.connect == "" && command != "serve" && command != "node":
+		return errors.New("--token-file goes only with serve, node and --connect")
 	}
 	return nil
 }
@@ -135,7 +147,7 @@ func commandHint(word string) string {
 	case strings.Contains(word, "."):
 		return "a script goes after run"
 	}
-	return suggest.Hint(word, []string{"run", "serve", "check", "place", "help"})
+	return suggest.Hint(word, []string{"run", "serve", "node", "check", "place", "help"})
 }
 
 func withHint(err error, flags *pflag.FlagSet) error {

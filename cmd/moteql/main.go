@@ -62,12 +62,14 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = job.place.run(context.Background(), stdin, stdout)
 	} else if job.serve.wanted {
 		err = job.runServer(stderr)
+	} else if job.cluster.worker {
+		err = job.runNode(stderr)
 	} else if job.check != "" {
 		err = checkDatabase(job.check, stdout)
 	} else {
 		err = job.run(console, stdin)
 	}
-	if err != nil && job.serve.wanted && job.serve.logFormat == "json" {
+	if err != nil && job.serve.logFormat == "json" {
 		slog.Error("failed", "error", err)
 		return failed
 	} else if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -16,12 +17,7 @@ import (
 )
 
 func (j job) runServer(stderr io.Writer) (err error) {
-	logger, err := j.serve.logger(stderr)
-	if err != nil {
-		return err
-	}
-	slog.SetDefault(logger)
-	config, err := j.serve.config(j.tokenFile)
+	config, err := j.serve.prepare(stderr, j.tokenFile)
 	if err != nil {
 		return err
 	} else if err := checkScripts(j.files); err != nil {
@@ -35,7 +31,16 @@ func (j job) runServer(stderr io.Writer) (err error) {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // the server has closed it, if it ran
-	e, err := engine.Open(j.db, engine.Options{})
+	// The cluster's files are in the database's folder, and must not be touched before that is this process's.
+	stopCluster := func() {}
+	defer func() { stopCluster() }()
+	e, err := engine.Open(j.db, engine.Options{OpenCluster: func() (base engine.Cluster, err error) {
+		base, stop, err := j.openBase(ctx, config)
+		if err == nil {
+			stopCluster = stop
+		}
+		return base, err
+	}})
 	if err != nil {
 		return err
 	}
@@ -57,19 +62,27 @@ func (j job) runServer(stderr io.Writer) (err error) {
 	return server.Serve(ctx, listener, e, config)
 }
 
-// listen resolves a name once, so that the address which is judged is the one that is bound.
 func listen(address string, config server.Config) (net.Listener, error) {
+	resolved, err := resolve(address, config.Token, config.TLS)
+	if err != nil {
+		return nil, err
+	}
+	return net.ListenTCP("tcp", resolved)
+}
+
+// resolve looks a name up once, so that the address which is judged is the one that is bound.
+func resolve(address, token string, secure *tls.Config) (*net.TCPAddr, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot listen on %s: %w", address, err)
 	case resolved.IP.IsLoopback():
-	case config.Token == "":
+	case token == "":
 		return nil, fmt.Errorf("%s is not a loopback address, and so needs a token\nhint: give --token-file, or set MOTEQL_TOKEN", address)
-	case config.TLS == nil:
-		slog.Warn("without --tls-cert, the token and the rows cross the network unencrypted")
+	case secure == nil:
+		slog.Warn("without --tls-cert, the token and the rows cross the network unencrypted", "address", address)
 	}
-	return net.ListenTCP("tcp", resolved)
+	return resolved, nil
 }
 
 // setUp runs the scripts, whose statements are not confined.

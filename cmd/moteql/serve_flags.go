@@ -28,11 +28,11 @@ var serveFlags = []string{"http", "files", "tls-cert", "tls-key", "log-level", "
 
 func (s *serveJob) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.address, "http", "127.0.0.1:8710", "serve: listen on `ADDR`; any but loopback needs a token")
-	flags.StringVar(&s.files, "files", "", "serve: let clients' statements reach the files under `DIR`")
-	flags.StringVar(&s.certificate, "tls-cert", "", "serve: speak HTTPS, with the certificates in `FILE`")
+	flags.StringVar(&s.files, "files", "", "serve, node: let clients' statements reach the files under `DIR`")
+	flags.StringVar(&s.certificate, "tls-cert", "", "serve: speak TLS, with the certificates in `FILE`")
 	flags.StringVar(&s.key, "tls-key", "", "serve: the `FILE` with their private key")
-	flags.StringVar(&s.logLevel, "log-level", "info", "serve: log from `LEVEL` up: debug, info, warn or error")
-	flags.StringVar(&s.logFormat, "log-format", "text", "serve: log as `FORMAT`: text or json")
+	flags.StringVar(&s.logLevel, "log-level", "info", "serve, node: log from `LEVEL` up: debug, info, warn or error")
+	flags.StringVar(&s.logFormat, "log-format", "text", "serve, node: log as `FORMAT`: text or json")
 }
 
 // check finds wrong usage.
@@ -61,7 +61,13 @@ func (s *serveJob) logger(w io.Writer) (*slog.Logger, error) {
 	return nil, fmt.Errorf("unknown log format %q; choose from text, json", s.logFormat)
 }
 
-func (s *serveJob) config(tokenFile string) (c server.Config, err error) {
+// prepare sets up the log, and reads the files that the flags name.
+func (s *serveJob) prepare(stderr io.Writer, tokenFile string) (c server.Config, err error) {
+	logger, err := s.logger(stderr)
+	if err != nil {
+		return c, err
+	}
+	slog.SetDefault(logger)
 	if c.Token, err = wire.ReadToken(tokenFile); err != nil {
 		return c, err
 	}

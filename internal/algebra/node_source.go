@@ -2,6 +2,7 @@ package algebra
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/internal/batch"
@@ -21,17 +22,37 @@ type Scan struct {
 	InOrder bool
 	// Live says that the rows are those appended from now on, without end.
 	Live bool
+	// Rising and Clock list the Columns besides Time that are so.
+	Rising, Clock []int
 }
 
 func (s *Scan) derive([]*Node) (batch.Schema, Traits) {
 	schema, traits := batch.Schema{}, Traits{Timed: s.Time >= 0, Ordered: s.Interval > 0 || s.InOrder}
 	for i, c := range s.Keep {
 		schema = append(schema, batch.Field{Name: s.Columns[c].Name, Type: s.Columns[c].Expr.Type})
-		if c == s.Time {
-			traits.Rising, traits.Clock = []int{i}, []int{i}
+		if c == s.Time || slices.Contains(s.Rising, c) {
+			traits.Rising = append(traits.Rising, i)
+		}
+		if c == s.Time || slices.Contains(s.Clock, c) {
+			traits.Clock = append(traits.Clock, i)
 		}
 	}
 	return schema, traits
+}
+
+// WithSources returns a plan whose scans read other sources, which have the same columns.
+func WithSources(plan *Node, other func(*Source) *Source) *Node {
+	done := map[*Node]*Node{}
+	for _, n := range plan.Operators() {
+		if op, ok := n.Op.(*Scan); ok {
+			scan := *op
+			scan.Source = other(op.Source)
+			done[n] = New(&scan)
+		} else {
+			done[n] = n.MapInputs(func(input *Node) *Node { return done[input] })
+		}
+	}
+	return done[plan]
 }
 
 // ByArrival reports whether the event time is that of receipt.

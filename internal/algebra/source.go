@@ -56,6 +56,8 @@ type Source struct {
 	// ID names the table of stored rows, and is 0 where there is none. Key lists the columns of its primary key.
 	ID  int64    `json:",omitempty"`
 	Key []string `json:",omitempty"`
+	// Remote says that its paths are those of the node that the option node names, and mean nothing here.
+	Remote bool `json:",omitempty"`
 }
 
 // Schema returns the columns' names and types.

@@ -40,11 +40,7 @@ func (e *Engine) decideTables() error {
 		txn.Note(undecidedNotes+name, nil)
 		if !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID == id }) {
 			txn.Drop(id)
-			for _, prefix := range []string{ledgerNotes, deviceNotes, failureNotes} {
-				if e.store.Note(noteOf(prefix, id)) != nil {
-					txn.Note(noteOf(prefix, id), nil)
-				}
-			}
+			dropLedger(txn, id)
 			for _, source := range e.store.NoteNames(lateNotes(id)) {
 				txn.Note(lateNotes(id)+source, nil)
 			}

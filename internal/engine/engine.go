@@ -25,12 +25,15 @@ import (
 type Engine struct {
 	dir      string // absolute, or "" in memory
 	options  Options
+	cluster  Cluster // may be nil
 	catalog  *catalog.Catalog
 	store    *storage.Store
 	errors   errorLog
 	queries  queries
 	intakes  intakes
 	couriers couriers
+	// Resumed is closed once all that outlasts a restart wants its sources again.
+	Resumed  chan struct{}
 	hush     hush
 	ingested atomic.Int64 // messages for streams without a connector
 	open     sync.Map     // has the transactions of sessions as its keys
@@ -42,10 +45,14 @@ type Engine struct {
 	functions []*algebra.Function
 	// keeping makes one step of looking at which late rows have been kept, and keeping more.
 	keeping sync.Mutex
+	// linking makes one step of looking for an equal job, and wanting it or a new one.
+	linking sync.Mutex
 }
 
-// Options are for tests. Those that are 0 have defaults.
+// Options that are 0 have defaults. All but OpenCluster are for tests.
 type Options struct {
+	// OpenCluster is called once the directory has been claimed. It may be nil, and return nil.
+	OpenCluster func() (Cluster, error)
 	storage.Options
 	// Disk stands in for the folder of stored rows.
 	Disk storage.Disk
@@ -57,7 +64,7 @@ type Options struct {
 // Open opens the database in dir, or with "" a new one in memory, lets its standing queries catch up, and starts its sources and sinks.
 func Open(dir string, options Options) (_ *Engine, err error) {
 	options.CheckpointRows, options.CheckpointEvery = cmp.Or(options.CheckpointRows, 1<<20), cmp.Or(options.CheckpointEvery, 10*time.Second)
-	e := &Engine{options: options}
+	e := &Engine{options: options, Resumed: make(chan struct{})}
 	if dir != "" {
 		if e.dir, err = filepath.Abs(dir); err != nil {
 			return nil, err
@@ -67,6 +74,11 @@ func Open(dir string, options Options) (_ *Engine, err error) {
 	}
 	if e.catalog, err = catalog.Open(dir); err != nil {
 		return nil, err
+	}
+	if options.OpenCluster != nil {
+		if e.cluster, err = options.OpenCluster(); err != nil {
+			return nil, errors.Join(err, e.catalog.Close())
+		}
 	}
 	fresh := !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID != 0 })
 	if e.store, err = storage.Open(options.Disk, fresh, options.Options); err != nil {
@@ -81,15 +93,13 @@ func Open(dir string, options Options) (_ *Engine, err error) {
 	if err := e.loadOutboxes(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
+	if e.cluster != nil {
+		if err := e.cluster.Attach(e); err != nil {
+			return nil, errors.Join(err, e.Close())
+		}
+	}
 	e.resumeQueries()
-	e.queries.mu.Lock()
-	defer e.queries.mu.Unlock()
-	for _, q := range e.queries.standing {
-		q.wantInput(e)
-	}
-	for _, s := range e.catalog.Streams() {
-		e.retain(s.Name)
-	}
+	e.resumeSources()
 	return e, nil
 }
 
@@ -102,7 +112,9 @@ func (e *Engine) Close() error {
 	for t := range e.open.Range {
 		e.abort(t.(*transaction))
 	}
-	e.intakes.close()
+	if e.intakes.close(); e.cluster != nil {
+		e.cluster.Close()
+	}
 	r := e.background()
 	e.queries.mu.Lock()
 	err := r.finishAll(e.queries.live)

@@ -15,6 +15,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/storage"
 )
@@ -33,6 +34,10 @@ type intake struct {
 	// These are closed after its first attempt to connect, after its last rows, and at its end.
 	tried, quiet, done chan struct{}
 	hasTried           func()
+	// Of a job: these are closed once it has been installed or refused, and once it is to start.
+	installed, wanted     chan struct{}
+	isInstalled, isWanted func()
+	fingerprint           func() algebra.Fingerprint
 
 	mu sync.Mutex
 	intakeReport
@@ -57,6 +62,10 @@ type intakeReport struct {
 	reconnects int64
 	mark       int64
 	slowest    string
+	// Of a job: its key, what its nodes have warned of, and what has ended it.
+	key     string
+	notices []string
+	failure error
 }
 
 type tally struct{ Messages, Rows, Late, BadRows, BadCells, Shed, Lost int64 }
@@ -67,9 +76,13 @@ type ledger struct {
 	Time     int64  `json:",omitempty"`
 	Position []byte `json:",omitempty"`
 	Given    int64  `json:",omitempty"` // rows of a replay
+	// Of a job: its key, whether it has been started, and the place after the rows that are in the log.
+	Job     string `json:",omitempty"`
+	Started bool   `json:",omitempty"`
+	Offset  Offset `json:",omitzero"`
 }
 
-// The prefixes of a live stream's notes, before its table. A failure is that of a replay, and ends its queries.
+// The prefixes of a live stream's notes, before its table. A failure is that of a replay or a job, and ends its queries.
 const (
 	ledgerNotes  = "source/"
 	deviceNotes  = "devices/"
@@ -83,17 +96,58 @@ func (e *Engine) ledgerOf(table int64) (l ledger) {
 	return l
 }
 
+func dropLedger(txn *storage.Txn, table int64) {
+	for _, prefix := range []string{ledgerNotes, deviceNotes, failureNotes} {
+		txn.Note(noteOf(prefix, table), nil)
+	}
+}
+
 func newIntake(e *Engine, stream *catalog.Stream, stop context.CancelCauseFunc) *intake {
 	in := &intake{
 		engine: e, stream: stream, name: stream.Name, id: stream.ID, stop: stop, inbox: newInbox(stream.Options.Get("when_full") == "shed"),
 		joined: make(chan struct{}, 1), tried: make(chan struct{}), quiet: make(chan struct{}), done: make(chan struct{}),
 		intakeReport: intakeReport{state: connecting, mark: batch.NoTime, tally: e.ledgerOf(stream.ID).tally},
 	}
-	in.hasTried = sync.OnceFunc(func() { close(in.tried) })
+	in.installed, in.wanted = make(chan struct{}), make(chan struct{})
+	closing := func(c chan struct{}) func() { return sync.OnceFunc(func() { close(c) }) }
+	in.hasTried, in.isInstalled, in.isWanted = closing(in.tried), closing(in.installed), closing(in.wanted)
+	in.fingerprint = sync.OnceValue(func() algebra.Fingerprint { return fingerprintOf(stream) })
 	return in
 }
 
-// unnamed is true of a sensor that a Sense has chosen, which is in no catalog.
+func (in *intake) hasInstalled(failure error) {
+	if isLink(&in.stream.Source) {
+		in.update(func() { in.failure = failure })
+	}
+	in.isInstalled()
+}
+
+// announceEnd logs that there will be no more rows, or a failure, and again for whoever joins later.
+func (in *intake) announceEnd(ctx context.Context, s stored, failure error) {
+	in.update(func() {
+		if in.state, in.fault, in.failure = finished, firstLine(failure), failure; failure != nil {
+			in.state = failed
+		}
+	})
+	in.isInstalled()
+	for in.hasTried(); ctx.Err() == nil; {
+		_ = in.store(ctx, func() ([]*storage.Txn, error) { // it fails only once nobody is listening
+			txn := in.engine.store.Begin()
+			if failure != nil {
+				txn.Note(noteOf(failureNotes, in.id), []byte(failure.Error()))
+				return []*storage.Txn{txn}, nil
+			}
+			return []*storage.Txn{txn}, part{mark: batch.EndOfTime}.addTo(txn, s, true)
+		})
+		in.engine.deliverUnattended()
+		select {
+		case <-in.joined:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// unnamed is true of a stream that is not in the catalog: a sensor that a Sense has chosen, a link, or one of another node.
 func (in *intake) unnamed() bool { return strings.Contains(in.name, ".") }
 
 // definition returns the stream's as it is now, or nil if it has been dropped.
@@ -123,17 +177,22 @@ func (in *intake) update(change func()) {
 }
 
 func (in *intake) run(ctx context.Context) {
-	if in.stream.Fed() {
+	relays := isLink(&in.stream.Source) || in.engine.elsewhere(&in.stream.Source)
+	switch {
+	case relays:
+		in.relay(ctx)
+	case in.stream.Fed():
 		in.listen(ctx)
-	} else {
+	default:
 		in.replay(ctx)
 	}
 	in.hasTried()
+	in.isInstalled()
 	unwanted := errors.Is(context.Cause(ctx), errUnwanted)
 	if unwanted {
 		_ = in.commit(in.reset) // or else the next reader goes on from here
 	}
-	if close(in.quiet); unwanted {
+	if close(in.quiet); unwanted && !relays {
 		in.forget()
 	}
 }
@@ -141,10 +200,7 @@ func (in *intake) run(ctx context.Context) {
 // reset lets the next reader begin afresh, and keeps only the counts.
 func (in *intake) reset() ([]*storage.Txn, error) {
 	txn := in.engine.store.Begin()
-	for _, prefix := range []string{ledgerNotes, deviceNotes, failureNotes} {
-		txn.Note(noteOf(prefix, in.id), nil)
-	}
-	if !in.unnamed() {
+	if dropLedger(txn, in.id); !in.unnamed() {
 		noteJSON(txn, noteOf(ledgerNotes, in.id), ledger{tally: in.report().tally})
 	}
 	return []*storage.Txn{txn}, nil

@@ -32,27 +32,7 @@ func (in *intake) replay(ctx context.Context) {
 	p := &replayer{intake: in, books: in.engine.ledgerOf(in.id)}
 	in.Ready()
 	failure := p.play(ctx)
-	in.update(func() {
-		if in.state, in.fault = finished, firstLine(failure); failure != nil {
-			in.state = failed
-		}
-	})
-	// Whoever joins later must also hear of the end.
-	for ctx.Err() == nil {
-		_ = in.store(ctx, func() ([]*storage.Txn, error) { // it fails only once nobody is listening
-			txn := in.engine.store.Begin()
-			if failure != nil {
-				txn.Note(noteOf(failureNotes, in.id), []byte(failure.Error()))
-				return []*storage.Txn{txn}, nil
-			}
-			return []*storage.Txn{txn}, part{mark: batch.EndOfTime}.addTo(txn, p.stored, true)
-		})
-		in.engine.deliverUnattended()
-		select {
-		case <-in.joined:
-		case <-ctx.Done():
-		}
-	}
+	in.announceEnd(ctx, p.stored, failure)
 }
 
 func (p *replayer) play(ctx context.Context) (err error) {
@@ -64,7 +44,7 @@ func (p *replayer) play(ctx context.Context) (err error) {
 	}
 	p.stored, p.speed = storedOf(scan.Op.(*algebra.Scan)), speedOf(p.stream.Options)
 	skip := p.books.Given
-	err = r.execute(r.optimize(rows), func(b *batch.Batch) error {
+	err = r.execute(r.optimizeHere(rows), func(b *batch.Batch) error {
 		from := int(min(skip, int64(b.N)))
 		skip -= int64(from)
 		return p.give(ctx, b, from)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -50,7 +51,9 @@ func (e *Engine) want(owner string, lasts bool, streams ...*catalog.Stream) []*i
 			in = e.startIntake(stream)
 		}
 		in.owners.Add(1)
-		signal(in.joined)
+		if signal(in.joined); !strings.HasPrefix(owner, preparerPrefix) {
+			in.isWanted()
+		}
 		now.intakes = append(now.intakes, in)
 	}
 	if s.wants[owner] = now; len(streams) == 0 {
@@ -92,6 +95,28 @@ func (e *Engine) retain(name string) []*intake {
 		return e.want(retentionOf(name), true, s)
 	}
 	return e.want(retentionOf(name), true)
+}
+
+// resumeSources starts those of a database that has just been opened, and forgets the unnamed ones that ended with the last process.
+func (e *Engine) resumeSources() {
+	defer close(e.Resumed)
+	e.queries.mu.Lock()
+	defer e.queries.mu.Unlock()
+	for _, q := range e.queries.standing {
+		q.wantInput(e)
+	}
+	named, txn := map[string]bool{}, e.store.Begin()
+	for _, s := range e.catalog.Streams() {
+		e.retain(s.Name)
+		named[noteOf("", s.ID)] = true
+	}
+	e.resumeReservations()
+	for _, name := range e.store.NoteNames(ledgerNotes) {
+		if id, _ := strconv.ParseInt(name, 10, 64); !named[name] && e.intakes.of(id) == nil {
+			dropLedger(txn, id)
+		}
+	}
+	_ = e.store.Commit(txn) // or else the next Open does
 }
 
 func (s *intakes) of(table int64) *intake {
@@ -139,7 +164,13 @@ func (r *run) awaitConnected(some []*intake, insists bool) error {
 		case <-in.tried:
 		case <-ctx.Done():
 		}
-		switch s := in.report(); {
+		s := in.report()
+		for _, notice := range s.notices {
+			r.warn(notice)
+		}
+		switch {
+		case s.failure != nil && isLink(&in.stream.Source):
+			return s.failure
 		case r.ctx.Err() != nil, s.state != connecting && s.state != retrying:
 		case insists && in.owners.Load() == 1 && s.state == retrying:
 			return fmt.Errorf("cannot read %s: %s", in.name, s.fault)
@@ -157,7 +188,7 @@ var sourcesTable = systemTable{"system.sources",
 		streams := slices.DeleteFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.Kind != "stream" || !s.Fed() && !s.Options.Has("speed") })
 		e.intakes.mu.Lock()
 		for _, id := range slices.Sorted(maps.Keys(e.intakes.running)) {
-			if in := e.intakes.running[id]; in.unnamed() {
+			if in := e.intakes.running[id]; in.unnamed() && !isLink(&in.stream.Source) {
 				streams = append(streams, in.stream)
 			}
 		}
@@ -167,8 +198,17 @@ var sourcesTable = systemTable{"system.sources",
 			if in := e.intakes.of(stream.ID); in != nil {
 				s = in.report()
 			}
-			mark := batch.Value{Type: batch.Timestamp, Valid: s.mark != batch.NoTime && s.mark != batch.EndOfTime, Int: s.mark}
-			add(text(stream.Name), text(cmp.Or(stream.Options.Get("connector"), "file")), text(s.state), integer(s.Messages), integer(s.Rows), integer(s.Late),
-				integer(s.BadRows), integer(s.BadCells), integer(s.Shed), integer(s.Lost), integer(s.reconnects), mark, text(s.slowest), text(s.fault))
+			row := s.of(stream.Name)
+			if cluster := e.cluster; cluster != nil && e.elsewhere(&stream.Source) {
+				if told, ok := cluster.Source(stream.Name); ok {
+					row = told
+				}
+			}
+			values := []batch.Value{text(stream.Name), text(cmp.Or(stream.Options.Get("connector"), "file")), text(row.State)}
+			for _, count := range row.Counts {
+				values = append(values, integer(count))
+			}
+			mark := batch.Value{Type: batch.Timestamp, Valid: row.Mark != batch.NoTime && row.Mark != batch.EndOfTime, Int: row.Mark}
+			add(append(values, integer(row.Reconnects), mark, text(row.Slowest), text(row.Fault))...)
 		}
 	}}

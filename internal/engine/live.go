@@ -20,12 +20,15 @@ import (
 
 // A livePlan is a plan on rows to come, with what it needs to follow the log.
 type livePlan struct {
-	run       *run
-	plan      *algebra.Node
-	prepared  *exec.Prepared
-	inGraph   *exec.Query
-	inputs    []stored
-	fed       []*catalog.Stream // those of them that an intake brings
+	run      *run
+	plan     *algebra.Node
+	prepared *exec.Prepared
+	inGraph  *exec.Query
+	inputs   []stored
+	fed      []*catalog.Stream // those of them that an intake brings
+	// origins names the streams whose new rows it reads, here or through its links.
+	origins   []string
+	links     map[int]*catalog.Stream
 	variables map[string]*algebra.Variable
 
 	// The tables and files that it joins. stamps tells how the files were when they were read.
@@ -36,12 +39,25 @@ type livePlan struct {
 }
 
 // newLivePlan refuses a plan that could never answer. A fault in reading its tables is not wrapped in that refusal.
-func (r *run) newLivePlan(plan *algebra.Node, refuse func(error) error) (*livePlan, error) {
-	p := &livePlan{run: r, plan: planner.OptimizeRunning(plan, exec.Constant), variables: r.scope.variables, tables: map[int64]string{}}
+// With history, stored streams are to be read from their beginning. The caller must call prepared.
+func (r *run) newLivePlan(plan *algebra.Node, history bool, refuse func(error) error) (*livePlan, error) {
+	here, links, err := r.distribute(plan, history)
+	if err != nil {
+		return nil, refuse(err)
+	}
+	p := &livePlan{run: r, plan: planner.OptimizeRunning(here, exec.Constant), links: links, variables: r.scope.variables, tables: map[int64]string{}}
+	for _, n := range plan.Operators() {
+		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && !slices.Contains(p.origins, scan.Source.Name) {
+			p.origins = append(p.origins, scan.Source.Name)
+		}
+	}
 	for _, n := range p.plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && p.input(scan.Source.ID) == nil {
 			if p.inputs = append(p.inputs, storedOf(scan)); scan.Source.Fed() {
 				p.fed = append(p.fed, r.scope.definitionOf(scan.Source))
+			}
+			if s := scan.Source; s.Passing() && r.engine.elsewhere(s) && r.scope.frozen == nil {
+				return nil, refuse(fmt.Errorf("%s is read on the node %s, and %w", s.Name, s.Options.Get("node"), errNoCluster))
 			}
 		} else if len(n.Inputs) == 2 && n.RowByRow() {
 			p.noteTables(n.Inputs[1])
@@ -54,7 +70,7 @@ func (r *run) newLivePlan(plan *algebra.Node, refuse func(error) error) (*livePl
 
 // definitionOf returns that of a source which the statement reads.
 func (s *scope) definitionOf(source *algebra.Source) *catalog.Stream {
-	all := slices.Concat(s.frozen, s.named)
+	all := slices.Concat(s.frozen, s.named, s.unnamed)
 	if i := slices.IndexFunc(all, func(other *catalog.Stream) bool { return other.ID == source.ID }); i >= 0 {
 		return all[i]
 	}
@@ -152,7 +168,7 @@ func (p *livePlan) heed(record *storage.Record) (feeds bool) {
 		}
 	}
 	for _, s := range p.fed {
-		if !s.Fed() && record.Notes[noteOf(failureNotes, s.ID)] != nil {
+		if (!s.Fed() || isLink(&s.Source)) && record.Notes[noteOf(failureNotes, s.ID)] != nil {
 			p.inGraph.Stop(errors.New(string(record.Notes[noteOf(failureNotes, s.ID)])))
 		}
 	}

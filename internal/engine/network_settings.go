@@ -15,13 +15,13 @@ import (
 
 // networkSettings rule placement and simulation.
 type networkSettings struct {
-	placement         place.Method
-	objective         placed.Objective
-	hops, budget      int
-	heartbeat, curfew time.Duration
-	retries           int // negative for no limit
-	seed              int
-	replace           bool
+	placement                place.Method
+	objective                placed.Objective
+	hops, budget, partitions int
+	heartbeat, curfew        time.Duration
+	retries                  int // negative for no limit
+	seed                     int
+	replace                  bool
 }
 
 func defaultNetworkSettings() networkSettings {
@@ -43,6 +43,9 @@ var networkSettingTable = []setting{
 		func(s *settings, value string) error {
 			return setCount(&s.budget, "placement_budget", value, 1, math.MaxInt>>4)
 		}},
+	{"partitions", "Over how many workers a keyed operator is split; with 0, over as many as it needs to fit.",
+		func(s *settings) string { return strconv.Itoa(s.partitions) },
+		func(s *settings, value string) error { return setCount(&s.partitions, "partitions", value, 0, 256) }},
 	{"heartbeat", "How often a node with nothing to send tells its watermark, where no window sets the pace.",
 		func(s *settings) string { return s.heartbeat.String() },
 		func(s *settings, value string) error {

@@ -35,7 +35,7 @@ func (r *run) place(c sql.Bound, lost *losses) (*planner.Placement, error) {
 		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Survey: c.Verb == catalog.Simulate,
 		Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: int64(s.budget), Heartbeat: s.heartbeat, Curfew: s.curfew,
 		Read: func(plan *algebra.Node, most int64) (chunks []*batch.Batch, _ error) {
-			reading = r.executeCounting(r.optimize(algebra.New(&algebra.Limit{Count: most}, plan)), func(b *batch.Batch) error {
+			reading = r.executeCounting(r.optimizeHere(algebra.New(&algebra.Limit{Count: most}, plan)), func(b *batch.Batch) error {
 				chunks = append(chunks, b.Clone())
 				return nil
 			}, lost)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -25,16 +26,21 @@ type run struct {
 	settings settings
 	scope    *scope
 	meter    meter
-	warnings []string
-	notes    []string
-	view     *storage.Snapshot            // unless nil, what all of its plans see
-	stats    map[*algebra.Node]exec.Stats // set for EXPLAIN ANALYZE
+	// For its jobs: their priority, the links of those that it has installed, and whether it brings a stream's rows from their node.
+	priority      int
+	preparing     []*catalog.Stream
+	relaying      bool
+	undistributed error // why the last plan that was optimised could not be given to the cluster
+	warnings      []string
+	notes         []string
+	view          *storage.Snapshot            // unless nil, what all of its plans see
+	stats         map[*algebra.Node]exec.Stats // set for EXPLAIN ANALYZE
 }
 
 func (s *Session) newRun(ctx context.Context) *run {
 	r := &run{ctx: ctx, engine: s.engine, session: s, settings: s.current()}
 	r.scope = &scope{
-		run: r, rows: map[string]rowSource{}, inferred: map[string][]algebra.SourceColumn{},
+		run: r, pins: s.engine.cluster != nil, rows: map[string]rowSource{}, inferred: map[string][]algebra.SourceColumn{},
 		variables: map[string]*algebra.Variable{}, queries: map[string]queryText{},
 	}
 	return r
@@ -58,6 +64,11 @@ func (r *run) optimize(plan *algebra.Node) *algebra.Node {
 	if exec.Live(plan) {
 		return plan
 	}
+	plan, _, r.undistributed = r.distribute(plan, true)
+	return r.optimizeHere(plan)
+}
+
+func (r *run) optimizeHere(plan *algebra.Node) *algebra.Node {
 	return planner.Optimize(plan, exec.Constant, r.settings.fastPaths)
 }
 
@@ -70,6 +81,8 @@ func (r *run) rowsOf(plan *algebra.Node) func(emitter) error {
 func (r *run) execute(plan *algebra.Node, emit emitter) error {
 	if exec.Live(plan) {
 		return r.followToEnd(plan, emit)
+	} else if r.undistributed != nil {
+		return r.undistributed
 	}
 	lost := &losses{}
 	return r.settled(lost, r.executeCounting(plan, emit, lost))
@@ -111,7 +124,13 @@ func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*al
 	var mu sync.Mutex
 	return func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
 		source := scan.Source
-		if source.Passing() {
+		if isLink(source) || source.File() && r.engine.elsewhere(source) {
+			rows, err := r.readJob(ctx, source, columns, lost)
+			if err != nil {
+				return nil, err
+			}
+			return r.meter.watch(rows), nil
+		} else if source.Passing() {
 			lost.warn(source.Name, source.Name+" stores no rows, so there are none to go by; a live stream does with the option retention")
 		}
 		if !source.File() {

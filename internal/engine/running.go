@@ -103,7 +103,7 @@ func (qs *queries) checkUnused(name string) error {
 		return fmt.Errorf("cannot drop or replace %s while it runs\nhint: first run kill %s", q.name, q.name)
 	}
 	for _, q := range qs.live {
-		if slices.ContainsFunc(q.inputs, func(s stored) bool { return is(s.name) }) || slices.ContainsFunc(q.routes, func(r route) bool { return is(r.To) }) {
+		if slices.ContainsFunc(q.origins, is) || slices.ContainsFunc(q.routes, func(r route) bool { return is(r.To) }) {
 			return fmt.Errorf("cannot drop or replace %s: the running query %s uses it\nhint: first run kill %s", name, q.name, q.name)
 		}
 	}
@@ -161,7 +161,7 @@ func (r *run) finishAll(some []*query) (err error) {
 		}
 		next := some[0]
 		for _, q := range some {
-			if into, ok := q.outlet.(*streamOutlet); ok && slices.ContainsFunc(next.inputs, func(s stored) bool { return qs.leads(nil, into.name, s.name) }) {
+			if into, ok := q.outlet.(*streamOutlet); ok && slices.ContainsFunc(next.origins, func(s string) bool { return qs.leads(nil, into.name, s) }) {
 				next = q
 			}
 		}
@@ -204,8 +204,8 @@ func (p *livePlan) routesTo(sink *catalog.Command) (routes []route) {
 			routes = append(routes, route{op.Stream, op.LateInto})
 		}
 	}
-	for i := 0; sink != nil && sink.Verb == catalog.Insert && i < len(p.inputs); i++ {
-		routes = append(routes, route{p.inputs[i].name, sink.Stream.Name})
+	for i := 0; sink != nil && sink.Verb == catalog.Insert && i < len(p.origins); i++ {
+		routes = append(routes, route{p.origins[i], sink.Stream.Name})
 	}
 	return routes
 }
@@ -234,25 +234,30 @@ var statusSchema = batch.Schema{
 	{Name: "error", Type: batch.Text},
 }
 
-func (qs *queries) status(name string) *batch.Batch {
+func (e *Engine) status(name string) (batch.Schema, *batch.Batch) {
+	qs, schema := &e.queries, statusSchema
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	return batchOf(statusSchema, func(add func(...batch.Value)) {
-		if q := qs.standingNamed(name); q != nil && qs.named(name) == nil {
-			add(text(q.Name), text(q.state()), integer(q.Rows), integer(q.lateRows()), integer(0), text(firstLine(q.err)))
-			return
-		}
+	var row []batch.Value
+	var fed []*catalog.Stream
+	if q := qs.standingNamed(name); q != nil && qs.named(name) == nil {
+		row, fed = []batch.Value{text(q.Name), text(q.state()), integer(q.Rows), integer(q.lateRows() + e.lateElsewhere(q.Fed)), integer(0), text(firstLine(q.err))}, q.Fed
+	} else {
 		q, shared := cmp.Or(qs.named(name), &query{name: name, state: defined}), 0
 		if q.acknowledged = q.err != nil; q.livePlan != nil {
-			shared = q.inGraph.Shared()
+			shared, fed = q.inGraph.Shared(), q.fed
 		}
-		add(text(q.name), text(q.state), integer(q.rows), q.lateRows(), integer(shared), text(firstLine(q.err)))
-	})
+		row = []batch.Value{text(q.name), text(q.state), integer(q.rows), q.lateRows(), integer(shared), text(firstLine(q.err))}
+	}
+	if e.cluster != nil {
+		schema, row = slices.Concat(schema, placeSchema), append(row, e.placeOf(fed)...)
+	}
+	return schema, batchOf(schema, func(add func(...batch.Value)) { add(row...) })
 }
 
 func (q *query) lateRows() batch.Value {
 	if q.livePlan != nil {
-		return integer(q.inGraph.Late())
+		return integer(q.inGraph.Late() + q.run.engine.lateElsewhere(q.fed))
 	} else if q.cancel != nil {
 		return batch.NullOf(batch.Int) // the statement's warnings tell of them
 	}

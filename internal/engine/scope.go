@@ -22,6 +22,10 @@ type scope struct {
 	// named has the definitions that the statement has asked for. Unless it is nil, frozen stands in for the catalog.
 	named, frozen []*catalog.Stream
 	queries       map[string]queryText // both, for standing queries
+	// unnamed has the links that its plans read. Unless it is nil, links has those that a standing query was created with.
+	unnamed []*catalog.Stream
+	links   map[int]*catalog.Stream
+	pins    bool
 
 	variables map[string]*algebra.Variable
 	// widened says that a variable's whole number has been given as a DOUBLE, which whole forbids.
@@ -52,6 +56,8 @@ func (s *scope) Stream(name string) (*catalog.Stream, bool) {
 	return stream, true
 }
 
+func (s *scope) Pins() bool { return s.pins }
+
 func (s *scope) Warn(message string) { s.run.warn(message) }
 
 func (s *scope) Streams() []*catalog.Stream {
@@ -65,6 +71,15 @@ func (s *scope) Streams() []*catalog.Stream {
 func (s *scope) Inspect(source *algebra.Source) (err error) {
 	if !source.Inferred {
 		return adapters.CheckSource(source)
+	}
+	if e := s.run.engine; e.elsewhere(source) {
+		if err = adapters.CheckSource(source); err == nil && e.cluster == nil {
+			err = errNoCluster
+		} else if err == nil {
+			source.Columns, err = e.cluster.Infer(s.run.ctx, source.Options.Get("node"), source)
+		}
+		source.Inferred = false // no query here could be planned again for what a later row shows there
+		return err
 	}
 	path, bare := source.Options.Get("path"), len(source.Options) == 1
 	if source.Columns = s.inferred[path]; source.Columns == nil || !bare {

@@ -114,7 +114,7 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 			if exec.Live(c.Plan) {
 				return r.explainLive(c, emit)
 			}
-			return r.explainPlan(r.optimize(c.Plan), c.Verb == catalog.Analyze, emit)
+			return r.explainPlan(r.optimizeHere(c.Plan), c.Verb == catalog.Analyze, emit)
 		})
 	case catalog.Create:
 		result.Affected, err = r.create(c)
@@ -130,6 +130,8 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		err = r.subscribe(c, result)
 	case catalog.SetVariable:
 		err = r.setVariable(c)
+	case catalog.Rebalance:
+		err = r.rebalance(c, result)
 	case catalog.Upkeep:
 		err = r.upkeep(c)
 	case catalog.CreateQuery:
@@ -151,7 +153,8 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 	case catalog.Kill:
 		err = r.kill(c)
 	case catalog.Status:
-		err = result.start(statusSchema, func(emit emitter) error { return emit(r.engine.queries.status(c.Stream.Name)) })
+		schema, row := r.engine.status(c.Stream.Name)
+		err = result.start(schema, func(emit emitter) error { return emit(row) })
 	case catalog.ExplainAQL:
 		err = r.explainAQL(c, result)
 	case catalog.Visualize:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,6 +67,9 @@ type standingDefinition struct {
 	// Fed has the live streams that it reads. Outbox is the table for its rows, if they go to a sink.
 	Fed    []*catalog.Stream `json:",omitempty"`
 	Outbox int64             `json:",omitempty"`
+	// Pins says that it was bound for a cluster. Links has the ID of each among Fed, by the number of the operator that it stands for.
+	Pins  bool          `json:",omitempty"`
+	Links map[int]int64 `json:",omitempty"`
 }
 
 type queryText struct{ Text, Zone string }
@@ -212,6 +216,12 @@ func (q *standing) due(o *Options) bool {
 func (q *standing) bind(r *run) (*catalog.Command, error) {
 	r.settings.zone, r.settings.memoryLimit, r.scope.frozen, r.scope.queries = q.Zone, q.MemoryLimit, q.Streams, q.Queries
 	maps.Copy(r.scope.inferred, q.Files)
+	r.scope.pins, r.scope.links = q.Pins, map[int]*catalog.Stream{}
+	for number, id := range q.Links {
+		if i := slices.IndexFunc(q.Fed, func(s *catalog.Stream) bool { return s.ID == id }); i >= 0 {
+			r.scope.links[number] = q.Fed[i]
+		}
+	}
 	return sql.BindStanding(q.Text, q.Zone, r.scope)
 }
 
@@ -230,7 +240,7 @@ func (q *standing) restore(e *Engine) (err error) {
 	if err != nil {
 		return err
 	}
-	p, err := r.newLivePlan(insert.Plan, func(err error) error { return err })
+	p, err := r.newLivePlan(insert.Plan, false, func(err error) error { return err })
 	if q.muted, q.position = true, e.store.Hold(q.note(queryNotes))-1; err == nil {
 		err = q.begin(p, insert)
 	}

@@ -200,7 +200,7 @@ var queriesTable = systemTable{"system.queries", columns("name, state, priority 
 		qs.mu.Lock()
 		defer qs.mu.Unlock()
 		for _, q := range qs.standing {
-			add(text(q.Name), text(q.state()), integer(q.Priority), integer(q.Rows), integer(q.lateRows()), text(firstLine(q.err)), text(q.Text))
+			add(text(q.Name), text(q.state()), integer(q.Priority), integer(q.Rows), integer(q.lateRows()+r.engine.lateElsewhere(q.Fed)), text(firstLine(q.err)), text(q.Text))
 		}
 		for _, name := range slices.Sorted(maps.Keys(qs.latest)) {
 			q := qs.latest[name]

@@ -29,15 +29,23 @@ func (r *run) createQuery(c sql.Bound) error {
 	tail, view := e.store.Tail()
 	defer tail.Close()
 	defer view.Close()
-	p, err := r.newLivePlan(insert.Plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Name, err)) })
+	defer r.prepared()
+	r.priority = c.Priority
+	p, err := r.newLivePlan(insert.Plan, c.FromBeginning, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Name, err)) })
 	if err != nil {
 		return err
 	}
 	q := &standing{position: view.Position, standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
 		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
-		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed,
+		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Pins: r.scope.pins,
 	}}
+	for number, link := range p.links {
+		if q.Links == nil {
+			q.Links = map[int]int64{}
+		}
+		q.Links[number] = link.ID
+	}
 	if insert.Stream.Kind == "sink" {
 		q.Outbox = newTableID()
 	}

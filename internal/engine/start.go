@@ -23,7 +23,8 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	}
 	r.engine.intakes.awaitStopping()
 	before := r.engine.store.Latest()
-	p, err := r.newLivePlan(plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Stream.Name, err)) })
+	defer r.prepared()
+	p, err := r.newLivePlan(plan, false, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Stream.Name, err)) })
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,8 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	tail, view := e.store.Tail()
 	defer tail.Close()
 	defer view.Close()
-	p, err := r.newLivePlan(plan, refuse)
+	defer r.prepared()
+	p, err := r.newLivePlan(plan, true, refuse)
 	if err != nil {
 		return err
 	}
@@ -64,6 +65,7 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	}
 	sources := e.want(p.owner(), false, p.fed...)
 	defer e.want(p.owner(), false)
+	r.prepared()
 	if err = cmp.Or(p.updateVariables(), r.awaitConnected(sources, true)); err == nil {
 		err = begun()
 	}
@@ -73,7 +75,7 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	s := &subscription{livePlan: p, emit: emit}
 	s.start(&s.graph, s)
 	defer func() {
-		if late := s.inGraph.Late(); late > 0 && slices.ContainsFunc(p.fed, func(s *catalog.Stream) bool { return s.Passing() }) {
+		if late := s.inGraph.Late() + e.lateElsewhere(p.fed); late > 0 && slices.ContainsFunc(p.fed, func(s *catalog.Stream) bool { return s.Passing() }) {
 			r.warn(plural(late, "late row") + " left out; raise the stream's lateness, or keep such rows with late_into")
 		} else if late > 0 {
 			r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream; raise its lateness")

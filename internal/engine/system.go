@@ -53,7 +53,7 @@ var systemTables = append([]systemTable{
 			}
 		}},
 	queriesTable, sourcesTable, sinksTable, storageTable,
-}, networkTables...)
+}, slices.Concat(networkTables, clusterTables)...)
 
 func number(x float64) batch.Value { return batch.DoubleOf(x) }
 

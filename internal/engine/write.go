@@ -161,9 +161,9 @@ func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, l
 
 // change carries out UPDATE or DELETE, and returns how many rows matched.
 func (r *run) change(c *catalog.Command) (matched int64, err error) {
-	chosen := r.optimize(c.Chosen)
+	chosen := r.optimizeHere(c.Chosen)
 	first := chosen.Operators()[0].Op.(*algebra.Scan)
-	plan, bounds := r.optimize(c.Plan), boundsOf(chosen)[first]
+	plan, bounds := r.optimizeHere(c.Plan), boundsOf(chosen)[first]
 	err = r.write(c, func(txn *storage.Txn, k *checker) error {
 		// Subqueries see the rows as they were before the statement.
 		if r.view, err = r.snapshot(); err != nil {

@@ -87,7 +87,8 @@ var (
 	coordinate  = quantity("a number", -1e18, nil)
 )
 
-func battery(text string) (float64, error) {
+// ParseBattery reads an energy as joules, or "mains" as 0.
+func ParseBattery(text string) (float64, error) {
 	if strings.EqualFold(text, "mains") {
 		return 0, nil
 	}
@@ -142,7 +143,7 @@ func typeName[T any](name, doc string) option[T] {
 
 var nodeOptions = []option[Node]{
 	typeName[Node]("type", "The kind of node; by default gateway."),
-	one("battery", "The energy that is left, or 'mains'; by default the type's.", battery, func(n *Node) *float64 { return &n.Battery }),
+	one("battery", "The energy that is left, or 'mains'; by default the type's.", ParseBattery, func(n *Node) *float64 { return &n.Battery }),
 	one("x", "A coordinate, for pictures.", coordinate, func(n *Node) *float64 { return &n.X }),
 	one("y", "The other coordinate.", coordinate, func(n *Node) *float64 { return &n.Y }),
 	one("memory", "The room for operators' state; by default the type's.", memory, func(n *Node) *float64 { return &n.Memory }),
@@ -165,7 +166,7 @@ var typeOptions = []option[Type]{
 	one("send_energy", "The energy to send a byte.", energy, func(t *Type) *float64 { return &t.SendJoules }),
 	one("receive_energy", "The energy to receive a byte.", energy, func(t *Type) *float64 { return &t.ReceiveJoules }),
 	one("idle_power", "The power used all the time.", power, func(t *Type) *float64 { return &t.IdleWatts }),
-	one("battery", "The energy of a full battery, or 'mains'.", battery, func(t *Type) *float64 { return &t.Battery }),
+	one("battery", "The energy of a full battery, or 'mains'.", ParseBattery, func(t *Type) *float64 { return &t.Battery }),
 	one("payload", "The most bytes of rows in a packet.", byteCount(1), func(t *Type) *int { return &t.Payload }),
 	one("header", "The bytes that each packet adds.", byteCount(0), func(t *Type) *int { return &t.Header }),
 	one("bandwidth", "Bits a second, for links that state none.", bitRate, func(t *Type) *float64 { return &t.Bandwidth }),

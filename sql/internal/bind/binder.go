@@ -32,6 +32,9 @@ type SchemaSource interface {
 	InspectSink(*catalog.Stream) error
 	// Path makes a path absolute, or refuses one that the statement may not reach.
 	Path(string) (string, error)
+	// Joined is true of a node that reads its own files. Pins reports whether operators' node= is to count in running them.
+	Joined(node string) bool
+	Pins() bool
 	// Functions lists those that were registered from Go.
 	Functions() []*algebra.Function
 	// Warn tells the user of something that is allowed, but probably not meant.
@@ -61,6 +64,8 @@ type binder struct {
 	live bool
 	// marking keeps what operators say of node= and work=, for placement.
 	marking bool
+	// running is set where the plan is to be run, and not only shown or stored.
+	running bool
 	// defining is set in a computed column, which must give the same for ever.
 	defining bool
 
@@ -82,7 +87,7 @@ func newBinder(source SchemaSource, text, zone string, args []batch.Value) *bind
 func (b *binder) stored(text, zone string) *binder {
 	inner := newBinder(b.SchemaSource, text, zone, nil)
 	inner.views, inner.spent, inner.live, inner.marking = b.views, b.spent, b.live, b.marking
-	inner.kept = true
+	inner.kept, inner.running = true, b.running
 	return inner
 }
 

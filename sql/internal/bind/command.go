@@ -42,7 +42,13 @@ func (p definitionPlaces) of(err error) syntax.Span {
 func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPlaces) {
 	var at definitionPlaces
 	c := &catalog.Command{}
+	switch tree.(type) {
+	case *syntax.Query, *syntax.Subscribe, *syntax.Insert, *syntax.Copy:
+		b.running = true
+	}
 	switch s := tree.(type) {
+	case *syntax.Rebalance:
+		c.Verb = catalog.Rebalance
 	case *syntax.Query:
 		c.Verb, c.Plan = catalog.Query, b.query(s, nil, nil).node
 	case *syntax.Explain:

@@ -84,7 +84,7 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 		b.marking, *b.spent = true, spending{}
 		c.Marked = b.read(c.Stream, written.Name.Span).node
 	case "exec":
-		b.live = true
+		b.live, b.running = true, true
 		t := b.read(c.Stream, written.Name.Span)
 		if c.Verb, c.Plan = catalog.Exec, t.node; t.sink != nil {
 			b.live = false

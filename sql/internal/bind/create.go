@@ -85,7 +85,7 @@ func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at defi
 	}
 	b.refuseRepeats(names)
 	hasPath := s.File()
-	if hasPath && len(s.Options["path"]) == 1 {
+	if s.Remote = (hasPath || s.Fed()) && b.Joined(s.Options.Get("node")); hasPath && !s.Remote && len(s.Options["path"]) == 1 {
 		s.Options["path"][0] = b.absolute(at.option("path").Values[0])
 	} else if s.Fed() && s.Kind == "table" {
 		b.refuseTimeless(s, at.option("connector").Name.Span, "connector")

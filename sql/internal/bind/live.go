@@ -34,7 +34,7 @@ func Scan(s *catalog.Stream, source SchemaSource) (scan, rows *algebra.Node, err
 // replayed returns the live stream of the rows that a file gives, once its own options have had their effect.
 func (b *binder) replayed(file *catalog.Stream, at definitionPlaces) *catalog.Stream {
 	t := b.scanOf(file, at)
-	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{Name: file.Name, Zone: file.Zone, ID: file.ID, Options: algebra.Options{
+	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{Name: file.Name, Zone: file.Zone, ID: file.ID, Remote: file.Remote, Options: algebra.Options{
 		"connector": {algebra.Replay}, "time": {eventTime(t)}, "node": file.Options["node"], "node_column": file.Options["node_column"],
 	}}}
 	for _, f := range t.node.Schema {
@@ -49,7 +49,7 @@ func (b *binder) absolutePaths(s *catalog.Stream, at definitionPlaces) {
 		for i, path := range s.Options[o.Name] {
 			if name := (syntax.Name{Text: path, Span: at.value(o.Name, i)}); o.Path && path == "-" {
 				b.fail(name.Span, "%s must name a file", o.Name)
-			} else if o.Path {
+			} else if o.Path && !s.Remote {
 				s.Options[o.Name][i] = b.absolute(name)
 			}
 		}
@@ -101,9 +101,9 @@ func (b *binder) columnsOfFollowed(s *catalog.Stream, at definitionPlaces) []alg
 		s.Options["format"] = []string{"text"}
 		return []algebra.SourceColumn{{Name: "line", Type: batch.Text}}
 	}
-	file := &algebra.Source{Name: s.Name, Zone: s.Zone, Inferred: true, Options: maps.Clone(s.Options)}
+	file := &algebra.Source{Name: s.Name, Zone: s.Zone, Inferred: true, Remote: s.Remote, Options: maps.Clone(s.Options)}
 	maps.DeleteFunc(file.Options, func(name string, _ []string) bool {
-		return !slices.Contains(strings.Fields("path format delimiter decimal header comment encoding skip skip_after_header null time time_format timezone"), name)
+		return !slices.Contains(strings.Fields("node path format delimiter decimal header comment encoding skip skip_after_header null time time_format timezone"), name)
 	})
 	if err := b.Inspect(file); err != nil {
 		b.failWith(at.of(err), err)

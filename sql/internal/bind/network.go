@@ -74,7 +74,7 @@ func (b *binder) analyze(written *syntax.Analyze) *catalog.Command {
 // marked lowers an operator, between marks if it has hints and they are wanted.
 func (b *binder) marked(op syntax.Operator, inputs []flow, lower func([]flow) []flow) []flow {
 	op.Args = slices.DeleteFunc(slices.Clone(op.Args), func(arg syntax.Argument) bool { return !slices.Contains(placementParams, arg.Name.Text) })
-	if !b.marking || b.err != nil || len(op.Args) == 0 {
+	if !b.marking && (!b.running || !b.Pins()) || b.err != nil || len(op.Args) == 0 {
 		return lower(inputs)
 	}
 	a := b.arguments(op, "", "", placementParams...)

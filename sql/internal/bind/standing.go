@@ -18,7 +18,7 @@ func Standing(definition, zone string, source SchemaSource) (*catalog.Command, e
 		return nil, err
 	}
 	b := newBinder(source, definition, zone, nil)
-	b.live = true
+	b.live, b.running = true, true
 	c := b.insertRunning(tree.(*syntax.Standing))
 	if b.err != nil {
 		return nil, b.err

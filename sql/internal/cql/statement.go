@@ -11,7 +11,7 @@ import (
 var (
 	queryHeads     = []string{"SELECT", "WITH", "VALUES", "ISTREAM", "DSTREAM", "RSTREAM"}
 	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "ANALYZE", "SIMULATE",
-		"UPDATE", "DELETE", "ALTER", "SUBSCRIBE", "START", "STOP", "REFRESH", "BACKUP", "CHECKPOINT"})
+		"UPDATE", "DELETE", "ALTER", "SUBSCRIBE", "START", "STOP", "REFRESH", "BACKUP", "CHECKPOINT", "REBALANCE"})
 	kinds = []string{"STREAM", "TABLE", "VIEW", "SINK"}
 )
 
@@ -159,7 +159,7 @@ func (p *parser) show() *syntax.Show {
 	if p.accept("NODE", "TYPES") {
 		return &syntax.Show{What: "node_types"}
 	}
-	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "QUERIES", "SOURCES", "SINKS", "NODES", "LINKS", "CREATE")}
+	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "QUERIES", "SOURCES", "SINKS", "WORKERS", "STEPS", "NODES", "LINKS", "CREATE")}
 	if show.What == "create" {
 		if p.skipKind(); p.at("QUERY") && p.token(p.pos+1).Kind != token.End {
 			p.skip(1)

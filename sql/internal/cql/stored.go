@@ -30,6 +30,8 @@ func (p *parser) stored() syntax.Statement {
 		return &syntax.Subscribe{Query: p.subject()}
 	case p.acceptClause("BACKUP", "TO"):
 		return &syntax.Upkeep{Path: p.path()}
+	case p.accept("REBALANCE"):
+		return &syntax.Rebalance{}
 	case p.accept("CHECKPOINT"):
 		return &syntax.Upkeep{}
 	case p.at("SET") && p.token(p.pos+1).Kind == token.Variable:

@@ -126,6 +126,9 @@ type Subscribe struct{ Query *Query }
 // Upkeep is BACKUP TO a Path, or else CHECKPOINT.
 type Upkeep struct{ Path Name }
 
+// Rebalance is REBALANCE.
+type Rebalance struct{}
+
 // SetVariable is SET @name = value.
 type SetVariable struct {
 	Name  Name
@@ -148,6 +151,7 @@ func (*Change) statement()      {}
 func (*Alter) statement()       {}
 func (*Subscribe) statement()   {}
 func (*Upkeep) statement()      {}
+func (*Rebalance) statement()   {}
 func (*SetVariable) statement() {}
 func (*Standing) statement()    {}
 func (*Topology) statement()    {}

@@ -1,0 +1,232 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/place"
+	"github.com/moteql/moteql/internal/placed"
+	"github.com/moteql/moteql/planner"
+)
+
+// Cluster runs parts of plans on other processes, for the engine that is their base. A key names one run of a Job.
+type Cluster interface {
+	// Attach comes before any other call, and Close after all.
+	Attach(*Engine) error
+	Close()
+
+	// Prepare returns the job as it is to be installed, or false if all of it is best run at the base.
+	Prepare(context.Context, Job) (Job, bool, error)
+	// Install has every node take its part, without starting it. It does nothing for a key that is installed.
+	Install(ctx context.Context, key string, job Job) error
+	// Start returns once the job's sources have tried to connect, and warns of those that could not.
+	Start(ctx context.Context, key string) (warnings []string, err error)
+	// Read gives the job's rows from a place on, each exactly once. It returns after the last, with a *Failure,
+	// with the error of use, or once ctx ends. An outage only holds it up.
+	Read(ctx context.Context, key string, from Offset, use func(Delivery) error) (warnings []string, err error)
+	// Release lets go of the rows before a place.
+	Release(key string, before Offset)
+	Remove(key string)
+
+	// Infer finds the columns of a file that is on a node.
+	Infer(ctx context.Context, node string, source *algebra.Source) ([]algebra.SourceColumn, error)
+	// Rebalance places all jobs again, and returns once the steps that are to move have.
+	Rebalance(context.Context) ([]Move, error)
+	Workers() []Worker
+	Steps(key string) []StepReport
+	// Source returns what a worker last told of a stream that it reads.
+	Source(stream string) (SourceReport, bool)
+}
+
+// Job is a plan for a cluster.
+type Job struct {
+	// Plan is bound, and serialised. A scan in it has the option node only if it is read on that node.
+	Plan    []byte
+	Live    bool
+	Streams []*catalog.Stream // the live ones that it reads
+
+	Priority, Partitions int
+	MemoryLimit          int64
+	Method               place.Method
+	Objective            placed.Objective
+	Hops, Budget         int
+}
+
+// Offset is a place among a job's rows: so many of them, and where the cluster has the next.
+type Offset struct {
+	Rows     int64
+	Sequence uint64
+}
+
+// Delivery is some rows, which are good until use returns, the watermark after them, and the place after them.
+type Delivery struct {
+	Rows *batch.Batch
+	Mark int64
+	Next Offset
+}
+
+// Failure is an error that ends a job, wherever it would run.
+type Failure struct{ Message string }
+
+func (f *Failure) Error() string { return f.Message }
+
+// Move is a step that has gone from one node to another.
+type Move struct {
+	Key      string
+	Step     int
+	Label    string
+	From, To string
+}
+
+// Worker is what is known of a node that has joined.
+type Worker struct {
+	Name, State  string
+	Cores, Steps int
+	// Load is the share of its machine's time that is used. Battery is in joules, and 0 for mains power.
+	Load, Battery float64
+}
+
+// StepReport tells of a step of a job. Its rates are for a second, and Load is in cores.
+type StepReport struct {
+	Node, Label       string
+	Rows, Bytes, Load float64
+	State, Late       int64
+	// Delay is how long ago its latest rows' source had read them.
+	Delay time.Duration
+}
+
+// memberNotes is the prefix of a note for each node that has ever joined.
+const memberNotes = "member/"
+
+// Admit puts a node that joins in the network, unless it is there, with links to and from the base unless it has a way there.
+func (e *Engine) Admit(name, kind string) (*network.Node, error) {
+	changes := []network.Definition{{Kind: network.NodeKind, Name: name, Options: algebra.Options{"type": {kind}}}}
+	router := network.NewRouter(e.catalog.Network(), nil)
+	node, known := router.Find(name)
+	types := e.catalog.NodeTypes()
+	if i := slices.IndexFunc(types, func(t network.Type) bool { return strings.EqualFold(t.Name, kind) }); known && !runsEngine(router.Nodes[node].Type) {
+		return nil, fmt.Errorf("the node %s is a %s, which cannot run moteql node", name, router.Nodes[node].Type.Name)
+	} else if !known && i >= 0 && !runsEngine(&types[i]) {
+		return nil, fmt.Errorf("a node of the type %s cannot run moteql node", kind)
+	}
+	if !known || !router.To(network.Base).Reaches(node) {
+		changes = append(changes, network.Definition{Kind: network.LinkKind, Name: name, To: network.BaseName})
+	}
+	if !known || !router.To(node).Reaches(network.Base) {
+		changes = append(changes, network.Definition{Kind: network.LinkKind, Name: network.BaseName, To: name})
+	}
+	if _, err := e.catalog.ChangeNetwork(changes, network.Skip); err != nil {
+		return nil, err
+	}
+	router = network.NewRouter(e.catalog.Network(), nil)
+	node, _ = router.Find(name)
+	return &router.Nodes[node], e.SetNote(memberNotes+strings.ToLower(name), []byte{1})
+}
+
+func runsEngine(t *network.Type) bool { return t.Target == "moteql" }
+
+// Members lists, in lower case, the nodes of the network that have ever joined.
+func (e *Engine) Members() []string {
+	router := network.NewRouter(e.catalog.Network(), nil)
+	return slices.DeleteFunc(e.store.NoteNames(memberNotes), func(name string) bool { _, known := router.Find(name); return !known })
+}
+
+// Joined is true of a node that has ever joined. The paths of its streams are its own.
+func (s *scope) Joined(node string) bool {
+	e := s.run.engine
+	return e.store.Note(memberNotes+strings.ToLower(node)) != nil && slices.Contains(e.Members(), strings.ToLower(node))
+}
+
+// elsewhere reports whether a source is read on another node. A live one is so even before
+// that node has joined, unless it is one that cannot, since its devices are not the base's.
+func (e *Engine) elsewhere(s *algebra.Source) bool {
+	node := s.Options.Get("node")
+	if node == "" || strings.EqualFold(node, network.BaseName) || !s.File() && !s.Fed() {
+		return false
+	} else if s.Remote || e.background().scope.Joined(node) {
+		return true
+	} else if e.cluster == nil || !s.Fed() || s.Options.Get("connector") == algebra.Replay {
+		return false
+	}
+	router := network.NewRouter(e.catalog.Network(), nil)
+	i, known := router.Find(node)
+	return !known || runsEngine(router.Nodes[i].Type)
+}
+
+var errNoCluster = errors.New("this process has no cluster\nhint: start it as moteql serve --cluster ADDR, or --nats URL")
+
+// Request returns what a job is placed by. It has the network as the catalog does.
+func (e *Engine) Request(job Job) planner.Request {
+	return planner.Request{
+		Network: e.catalog.Network(), Facts: storedFacts{facts{e}}, Method: job.Method, Objective: job.Objective, Hops: job.Hops, Budget: int64(job.Budget), Heartbeat: time.Second,
+	}
+}
+
+// storedFacts takes no lock of the queries.
+type storedFacts struct{ facts }
+
+func (storedFacts) Counted(string) (float64, bool) { return 0, false }
+
+// Note returns a value that SetNote has stored, or nil.
+func (e *Engine) Note(name string) []byte { return e.store.Note(name) }
+
+// SetNote stores a small value durably, or with nil removes it.
+func (e *Engine) SetNote(name string, value []byte) error {
+	txn := e.store.Begin()
+	txn.Note(name, value)
+	return e.store.Commit(txn)
+}
+
+// Confined returns a copy of a source of another node's statement, with its paths under a folder. It refuses what a confined session would.
+func (e *Engine) Confined(source *algebra.Source, files string) (*algebra.Source, error) {
+	session := e.NewSession()
+	session.Confine(files)
+	r, own := session.newRun(context.Background()), *source
+	own.Options, own.Remote = algebra.Options{}, false
+	paths := []string{"path"}
+	for _, o := range connector.Spelt(connector.OptionsOf(source.Options, false)) {
+		if o.Path {
+			paths = append(paths, o.Name)
+		}
+	}
+	for name, values := range source.Options {
+		for _, value := range values {
+			var err error
+			if slices.Contains(paths, name) {
+				value, err = r.scope.Path(value)
+			}
+			if own.Options[name] = append(own.Options[name], value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if own.Options.Has("late_into") {
+		return nil, fmt.Errorf("the late rows of %s cannot go to a stream of the base\nhint: give it a retention, which keeps them, in place of late_into", own.Name)
+	}
+	delete(own.Options, "node")
+	delete(own.Options, "retention")
+	return &own, r.settings.admit(&catalog.Command{Verb: catalog.Create, Stream: &catalog.Stream{Source: own}})
+}
+
+// Infer sets the columns of a source of this process, as CREATE STREAM would.
+func (e *Engine) Infer(ctx context.Context, source *algebra.Source) error {
+	return e.NewSession().newRun(ctx).scope.Inspect(source)
+}
+
+// Run gives the rows of an optimised plan that ends by itself.
+func (e *Engine) Run(ctx context.Context, plan *algebra.Node, memoryLimit int64, emit func(*batch.Batch) error) (warnings []string, err error) {
+	defer guard(&err)
+	r := e.NewSession().newRun(ctx)
+	r.settings.memoryLimit = memoryLimit
+	err = r.execute(plan, emit)
+	return r.warnings, r.explain(err)
+}
