@@ -46,7 +46,7 @@ func writeCanonical(w io.Writer, v reflect.Value) {
 	write := func(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) } // a hash cannot fail
 	switch x := v.Interface().(type) {
 	case *Function, *Kernel, *Variable:
-		write("%p;", x)
+		write("%s;", identity(v))
 	case Implied:
 	case Named:
 		writeCanonical(w, reflect.ValueOf(x.Expr))
