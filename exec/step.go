@@ -18,9 +18,10 @@ type Step struct {
 	// Rejected hears of the rows and cells that a Scan passes over, where its source's on_error lets it.
 	Rejected func(*algebra.BadRow)
 
-	query  Query
-	leaves []*leaf
-	err    error
+	query     Query
+	batchRows int
+	leaves    []*leaf
+	err       error
 }
 
 // A leaf holds its rows for as long as an operator above it wants another input first.
@@ -31,15 +32,15 @@ type leaf struct {
 }
 
 type arrival struct {
-	rows *batch.Batch
-	mark int64
+	Rows *batch.Batch
+	Mark int64
 }
 
 // NewStep builds the operators, and gives those that need no input their rows.
 func NewStep(plan *algebra.Node, batchRows int, memoryLimit int64, sink Sink) (*Step, error) {
-	s := &Step{}
+	s := &Step{batchRows: batchRows}
 	s.query = Query{graph: &Graph{}, consumer: stepEnd{s}, limit: memoryLimit}
-	root, err := s.build(plan, batchRows)
+	root, err := s.build(plan)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +54,10 @@ func (s *Step) add(v *vertex) {
 	s.query.use(v)
 }
 
-func (s *Step) build(n *algebra.Node, batchRows int) (_ *vertex, err error) {
+func (s *Step) build(n *algebra.Node) (_ *vertex, err error) {
 	v := &vertex{node: n, inputs: make([]*vertex, len(n.Inputs))}
 	for i, input := range n.Inputs {
-		if v.inputs[i], err = s.build(input, batchRows); err != nil {
+		if v.inputs[i], err = s.build(input); err != nil {
 			return nil, err
 		}
 	}
@@ -67,10 +68,14 @@ func (s *Step) build(n *algebra.Node, batchRows int) (_ *vertex, err error) {
 	} else if _, ok := n.Op.(*algebra.Scan); ok {
 		s.leaves = append(s.leaves, &leaf{vertex: v})
 	}
+	return v, s.makeOperator(v)
+}
+
+func (s *Step) makeOperator(v *vertex) (err error) {
 	// A step's sorts have no disk to spill to.
-	env := &Env{BatchRows: batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }}
-	v.op, err = newOperator(n, env, func() int { return math.MaxInt / 2 }, v)
-	return v, err
+	env := &Env{BatchRows: s.batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }, Late: v.turnAway}
+	v.op, err = newOperator(v.node, env, func() int { return math.MaxInt / 2 }, v)
+	return err
 }
 
 // Push gives an input rows, which may be nil and have no selection, and then a watermark.
@@ -79,11 +84,11 @@ func (s *Step) Push(input int, rows *batch.Batch, mark int64) error {
 		switch {
 		case l.input != input:
 		case len(l.held) == 0 && l.wanted():
-			l.give(arrival{rows: rows, mark: mark})
+			l.give(arrival{Rows: rows, Mark: mark})
 		case rows == nil:
-			l.held = append(l.held, arrival{mark: mark})
+			l.held = append(l.held, arrival{Mark: mark})
 		default:
-			l.held = append(l.held, arrival{rows: rows.Clone(), mark: mark})
+			l.held = append(l.held, arrival{Rows: rows.Clone(), Mark: mark})
 		}
 	}
 	return s.release()
@@ -101,12 +106,12 @@ func (v *vertex) wanted() bool {
 
 // give needs no look at errors, which end the query.
 func (l *leaf) give(e arrival) {
-	if op, scans := l.op.(*scan.Scan); scans && e.rows != nil {
-		l.call(func() error { return op.Take(e.rows) })
-	} else if e.rows != nil {
-		_ = l.Push(e.rows)
+	if op, scans := l.op.(*scan.Scan); scans && e.Rows != nil {
+		l.call(func() error { return op.Take(e.Rows) })
+	} else if e.Rows != nil {
+		_ = l.Push(e.Rows)
 	}
-	_ = l.Advance(e.mark)
+	_ = l.Advance(e.Mark)
 }
 
 // release goes on until no leaf has rows that are wanted, and no sort has any left to give.
