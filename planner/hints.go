@@ -2,11 +2,9 @@ package planner
 
 import "github.com/moteql/moteql/internal/algebra"
 
-// optimizeWithHints optimises a plan that may have marks, which no filter or
-// projection crosses, and then takes them out. All the nodes of a marked
-// operator get its pin, and the last one its work.
-func optimizeWithHints(plan *algebra.Node, evaluate Evaluator) (*algebra.Node, map[*algebra.Node]algebra.Hint) {
-	plan = Optimize(plan, evaluate, true)
+// takeHints takes the marks, which no filter or projection has crossed, out of an optimised
+// plan. All the nodes of a marked operator get its pin, and the last one its work.
+func takeHints(plan *algebra.Node) (*algebra.Node, map[*algebra.Node]algebra.Hint) {
 	hints, done := map[*algebra.Node]algebra.Hint{}, map[*algebra.Node]*algebra.Node{}
 	for _, n := range plan.Operators() {
 		mark, ok := n.Op.(*algebra.Mark)
@@ -24,6 +22,22 @@ func optimizeWithHints(plan *algebra.Node, evaluate Evaluator) (*algebra.Node, m
 		hints[done[n]] = mark.Hint
 	}
 	return done[plan], hints
+}
+
+// Unmarked returns a plan without its marks, which is the plan itself if it has none.
+func Unmarked(plan *algebra.Node) *algebra.Node {
+	marked, done := anywhere(isMark), map[*algebra.Node]*algebra.Node{}
+	for _, n := range plan.Operators() {
+		switch {
+		case !marked(n):
+			done[n] = n
+		case isMark(n):
+			done[n] = done[n.Input()]
+		default:
+			done[n] = n.MapInputs(func(input *algebra.Node) *algebra.Node { return done[input] })
+		}
+	}
+	return done[plan]
 }
 
 func isMark(n *algebra.Node) bool {

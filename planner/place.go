@@ -19,7 +19,7 @@ func Place(ctx context.Context, plan *algebra.Node, evaluate Evaluator, request 
 	return spread.Place(ctx, plan, request, spread.Rules{
 		Evaluate: evaluate,
 		Optimize: func(n *algebra.Node) (*algebra.Node, map[*algebra.Node]algebra.Hint) {
-			return optimizeWithHints(n, evaluate)
+			return takeHints(Optimize(n, evaluate, true))
 		},
 	})
 }

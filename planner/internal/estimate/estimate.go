@@ -68,6 +68,7 @@ func (e *Estimator) assume(format string, args ...any) {
 
 // Of estimates an operator from its inputs. Where a scan's stream has a node_column, motes
 // says how many nodes sample it, and each that the scan gives the rows of one average node.
+// With no motes it is a column like any other.
 func (e *Estimator) Of(n *algebra.Node, inputs []*Estimate, motes int, each bool) *Estimate {
 	switch op := n.Op.(type) {
 	case *algebra.Scan:
@@ -166,6 +167,16 @@ func (e *Estimate) scale(share float64) {
 	if e.Rate, e.seen = e.Rate*share, e.seen*share; share > 0 || e.held < unbounded {
 		e.held *= share
 	}
+}
+
+// SetRate puts a measured rate in the place of the expected one.
+func (e *Estimate) SetRate(rate float64) {
+	if e.Rate > 0 {
+		e.scale(rate / e.Rate)
+	} else {
+		e.Bursts = rate
+	}
+	e.Rate = rate
 }
 
 // thin keeps every n-th row.

@@ -22,7 +22,7 @@ func TimeBytes(period int64) float64 {
 
 func (e *Estimator) scan(n *algebra.Node, op *algebra.Scan, motes float64, each bool) *Estimate {
 	name, options := op.Source.Name, op.Source.Options
-	statistics, spread := e.facts.Statistics(name), options.Has("node_column")
+	statistics, spread := e.facts.Statistics(name), options.Has("node_column") && motes > 0
 	period, _ := literal.ParseDuration(options.Get("interval")) // checked when it was declared
 	counted, running := e.facts.Counted(n.Subject())
 	if !spread {

@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -9,6 +10,13 @@ import (
 
 	"github.com/moteql/moteql/internal/network"
 )
+
+// ErrTooBig is in the error for operators that need more memory or capacity than there is where they may run.
+var ErrTooBig = errors.New("too big for the node")
+
+type tooBig struct{ error }
+
+func (tooBig) Is(target error) bool { return target == ErrTooBig }
 
 // refusal says why a node cannot run a piece even if it runs nothing else, or returns nil.
 func (v *variant) refusal(c *piece, node int, l load) error {
@@ -31,11 +39,11 @@ func (v *variant) overload(node int, l load, what func() string) error {
 		if !math.IsInf(l.state, 1) {
 			need = humanize.IBytes(uint64(math.Ceil(l.state)))
 		}
-		return fmt.Errorf("the node %s has a memory of %s, and %s would need %s\nhint: make the window smaller, or give the node more memory",
-			n.Name, humanize.IBytes(uint64(n.Memory)), what(), need)
+		return tooBig{fmt.Errorf("the node %s has a memory of %s, and %s would need %s\nhint: make the window smaller, or give the node more memory",
+			n.Name, humanize.IBytes(uint64(n.Memory)), what(), need)}
 	case l.cycles > limit(n.Capacity):
-		return fmt.Errorf("the node %s has a capacity of %.0f cycles a second, and %s would need %.0f\nhint: sample less often, or give the node more capacity",
-			n.Name, n.Capacity, what(), math.Ceil(l.cycles))
+		return tooBig{fmt.Errorf("the node %s has a capacity of %.0f cycles a second, and %s would need %.0f\nhint: sample less often, or give the node more capacity",
+			n.Name, n.Capacity, what(), math.Ceil(l.cycles))}
 	}
 	return nil
 }

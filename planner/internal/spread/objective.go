@@ -12,6 +12,9 @@ type prices struct {
 	byte  func(*network.Link) float64 // for one transmission
 }
 
+// delivered is the price of a byte that gets across a link, with its repeats.
+func (at prices) delivered(l *network.Link) float64 { return at.byte(l) / l.Delivery }
+
 // mainsDearness is what a joule from the mains counts for, beside one from a full battery.
 const mainsDearness = 1e-3
 
@@ -178,9 +181,10 @@ func (l *layout) beats(other *layout) bool {
 		return fits
 	}
 	const rounding = 1e-9
-	if a, b := l.cost(), other.cost(); a < b*(1-rounding) || b < a*(1-rounding) {
+	at := l.prices(nil)
+	moves, otherMoves := l.moves(at), other.moves(at)
+	if a, b := l.cost()+moves, other.cost()+otherMoves; a < b*(1-rounding) || b < a*(1-rounding) {
 		return a < b
 	}
-	at := l.prices(nil)
-	return l.total(at) < other.total(at)*(1-rounding)
+	return l.total(at)+moves < (other.total(at)+otherMoves)*(1-rounding)
 }

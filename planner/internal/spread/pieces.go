@@ -32,9 +32,11 @@ type piece struct {
 	period int64
 	// whole has the estimates for one instance that takes all rows, and each those for one on a mote.
 	whole, each estimates
-	lacking     map[*network.Type]string
-	beat        *algebra.Window
-	beatKnown   bool
+	// stateMeasured says that whole has the real size of its state.
+	stateMeasured bool
+	lacking       map[*network.Type]string
+	beat          *algebra.Window
+	beatKnown     bool
 }
 
 type estimates map[*algebra.Node]*estimate.Estimate

@@ -2,6 +2,7 @@ package spread
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -163,7 +164,7 @@ func (v *variant) addDistances(q *problem, at prices) {
 		q.Distance[i][i] = 0
 	}
 	for to, node := range q.nodes {
-		sums := v.router.To(node).Sum(func(l *network.Link) float64 { return at.byte(l) / l.Delivery })
+		sums := v.router.To(node).Sum(at.delivered)
 		for from, other := range q.nodes {
 			q.Distance[from][to] = sums[other]
 		}
@@ -213,10 +214,10 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 			}
 		case stays || c.pin != anywhere && c.pin != node:
 		default:
-			if err := v.refusal(c, node, whole); err != nil {
-				refusal = cmp.Or(refusal, err)
-			} else {
+			if err := v.refusal(c, node, whole); err == nil {
 				op.Cost[i], op.Loads[i] = whole.cycles*at.cycle(node), whole.cycles
+			} else if refusal == nil || v.deploying && errors.Is(err, ErrTooBig) && !errors.Is(refusal, ErrTooBig) {
+				refusal = err
 			}
 		}
 	}
@@ -241,14 +242,29 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 		}
 		return op, refusal
 	}
-	if v.previous != nil && !stays && c.pin == anywhere && !v.down[v.previous[c.index]] {
+	if v.carriesState(c) {
 		op.Move = make([]float64, len(q.Nodes))
 		for i, distance := range q.Distance[slices.Index(q.nodes, v.previous[c.index])] {
-			// State that has no way there is lost, which is better than a step that stays cut off.
-			if !math.IsInf(distance, 1) {
-				op.Move[i] = min(whole.state, whole.rowsIn*estimate.Horizon) * distance / estimate.Horizon
-			}
+			op.Move[i] = c.moveCost(distance)
 		}
 	}
 	return op, nil
+}
+
+// carriesState reports whether a piece is free to move, and has its state on a node that is up.
+func (v *variant) carriesState(c *piece) bool {
+	return v.previous != nil && c.pin == anywhere && v.previous[c.index] >= 0 && !v.down[v.previous[c.index]]
+}
+
+// moveCost spreads the cost of sending a piece's state, at some price for a byte, over the horizon.
+func (c *piece) moveCost(price float64) float64 {
+	// State that has no way there is lost, which is better than a step that stays cut off.
+	if math.IsInf(price, 1) {
+		return 0
+	}
+	whole := c.load(false)
+	if !c.stateMeasured {
+		whole.state = min(whole.state, whole.rowsIn*estimate.Horizon)
+	}
+	return min(whole.state, huge) * price / estimate.Horizon
 }

@@ -41,9 +41,9 @@ func (c choice) or(other choice) choice {
 // Scans that want different nodes have no row in common, and stay apart:
 //
 //	SELECT a FROM s WHERE mote = 1 UNION ALL SELECT b FROM s WHERE mote = 2
-func (p *placer) shareScans(plan *algebra.Node) *algebra.Node {
+func (p *placer) shareScans(plan *algebra.Node, readings []reading) *algebra.Node {
 	shared := map[*algebra.Node]*algebra.Node{}
-	for _, r := range p.readings(plan) {
+	for _, r := range readings {
 		one := r.scans[0]
 		if len(r.scans) > 1 {
 			one = widest(r.scans)
@@ -82,18 +82,23 @@ func widest(scans []*algebra.Node) *algebra.Node {
 	return algebra.New(&scan)
 }
 
+// streamOf is the same for scans that differ only in the columns that they put out.
+func streamOf(scan *algebra.Scan) algebra.Fingerprint {
+	bare := *scan
+	bare.Keep = nil
+	return algebra.FingerprintOf(&bare)
+}
+
 // readings groups the scans of streams that start in the network, so that no two groups want the same rows.
 func (p *placer) readings(plan *algebra.Node) (all []reading) {
-	operators, prints := plan.Operators(), algebra.Fingerprints{}
+	operators := plan.Operators()
 	for _, n := range operators {
 		scan, ok := n.Op.(*algebra.Scan)
 		if !ok || !scan.Source.Options.Has("node") && !scan.Source.Options.Has("node_column") {
 			continue
 		}
-		bare := *scan
-		bare.Keep = nil
 		readers := slices.DeleteFunc(slices.Clone(operators), func(other *algebra.Node) bool { return !slices.Contains(other.Inputs, n) })
-		r := reading{prints.Of(algebra.New(&bare)), []*algebra.Node{n}, p.nodesChosen(scan, readers)}
+		r := reading{streamOf(scan), []*algebra.Node{n}, p.nodesChosen(scan, readers)}
 		own := r.choice
 		all = slices.DeleteFunc(all, func(other reading) bool {
 			joins := other.stream == r.stream && own.overlaps(other.choice)

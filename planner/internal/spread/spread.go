@@ -44,7 +44,7 @@ type placer struct {
 	Request
 	Rules
 	router  *network.Router
-	down    []bool // nil unless the plan is being placed again
+	down    []bool // nil unless the plan is being deployed or placed again
 	hints   map[*algebra.Node]algebra.Hint
 	logs    map[*algebra.Source]*algebra.Node
 	sources map[*algebra.Node]*source
@@ -55,6 +55,8 @@ type placer struct {
 	// partials has the rewrites' nodes that give partial states, and gathers those that bring them together.
 	partials map[*algebra.Node]bool
 	gathers  map[*algebra.Node]gathering
+	// deploying says that the steps are for real processes.
+	deploying bool
 	// forward is the baseline, or nil where the base cannot run it.
 	forward *layout
 }
@@ -68,15 +70,19 @@ type Placement struct {
 	layout    *layout
 }
 
-// Place spreads a bound plan over the network.
-func Place(ctx context.Context, plan *algebra.Node, request Request, rules Rules) (*Placement, error) {
-	p := &placer{
-		Request: request, Rules: rules, router: network.NewRouter(request.Network, nil),
+func newPlacer(request Request, rules Rules, down []bool) *placer {
+	return &placer{
+		Request: request, Rules: rules, router: network.NewRouter(request.Network, down), down: down,
 		logs: map[*algebra.Source]*algebra.Node{}, sources: map[*algebra.Node]*source{}, chosen: map[*algebra.Node]choice{}, fleets: map[string]*fleet{},
 		standsFor: map[*algebra.Node]*algebra.Node{}, partials: map[*algebra.Node]bool{}, gathers: map[*algebra.Node]gathering{},
 	}
+}
+
+// Place spreads a bound plan over the network.
+func Place(ctx context.Context, plan *algebra.Node, request Request, rules Rules) (*Placement, error) {
+	p := newPlacer(request, rules, nil)
 	plan, p.hints = p.Optimize(p.sampleInOrder(plan))
-	plan = p.shareScans(plan)
+	plan = p.shareScans(plan, p.readings(plan))
 	if err := p.findSources(plan); err != nil {
 		return nil, err
 	}
