@@ -14,7 +14,7 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/pace", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/pace", "internal/parquet", "internal/place", "internal/placed", "internal/suggest", "internal/transformer"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
@@ -43,9 +43,12 @@ var mayImport = map[string][]string{
 	"internal/engine":    {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
 	"internal/server":    {"internal/engine", "internal/script", "internal/wire", "sql", "adapters"},
 	"internal/cluster":   {"internal/engine"},
-	"internal/sandbox":   {"internal/engine"},
-	"examples":           {"."},
+	"internal/sandbox":   {"internal/algebra"},
+	"examples":           {".", "guest"},
 	"bench":              {"internal/broker"},
+
+	"internal/transformer": {"internal/algebra"},
+	"wasm":                 {"internal/sandbox"},
 }
 
 func partOf(dir string) string {

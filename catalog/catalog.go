@@ -55,6 +55,10 @@ type Catalog struct {
 
 	Statistics  *Shelf[Statistics] // by stream
 	Deployments *Shelf[Deployment] // by query
+
+	Types        *Shelf[algebra.RowType]
+	Transformers *Shelf[Transformer]
+	Modules      *Shelf[Module] // by hash
 }
 
 const streamPrefix = "stream/"
@@ -66,6 +70,7 @@ func streamKey(name string) string { return streamPrefix + strings.ToLower(name)
 func Open(dir string) (*Catalog, error) {
 	c := &Catalog{streams: map[string]*Stream{}, atlas: network.NewAtlas()}
 	c.Statistics, c.Deployments = newShelf[Statistics](c, "statistics/"), newShelf[Deployment](c, "deployment/")
+	c.Types, c.Transformers, c.Modules = newShelf[algebra.RowType](c, "type/"), newShelf[Transformer](c, "transformer/"), newShelf[Module](c, "module/")
 	var err error
 	if dir == "" {
 		c.store, err = openMemoryStore()
@@ -96,7 +101,7 @@ func (c *Catalog) load(dir string) error {
 			}
 			c.streams[string(entry.Key())] = s
 		}
-		return errors.Join(c.loadNetwork(txn), c.Statistics.load(txn), c.Deployments.load(txn))
+		return errors.Join(c.loadNetwork(txn), c.Statistics.load(txn), c.Deployments.load(txn), c.Types.load(txn), c.Transformers.load(txn), c.Modules.load(txn))
 	})
 }
 

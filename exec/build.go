@@ -110,7 +110,7 @@ func (b *builder) costly(n *algebra.Node) bool {
 
 func worksHard(op algebra.Operator) (hard bool) {
 	switch op.(type) {
-	case *algebra.Sort, *algebra.Aggregate, *algebra.Over, *algebra.Apply, *algebra.Join, *algebra.Distinct, *algebra.Resample:
+	case *algebra.Sort, *algebra.Aggregate, *algebra.Over, *algebra.Apply, *algebra.Join, *algebra.Distinct, *algebra.Resample, *algebra.Transform:
 		return true
 	}
 	algebra.WithExprs(op, func(e *algebra.Expr) *algebra.Expr {

@@ -45,6 +45,8 @@ type Env struct {
 	// RestoreAtEachStep replaces every operator with one restored from its saved
 	// state, after each batch of input. It is slow, and for tests.
 	RestoreAtEachStep bool
+
+	ctx context.Context // unless nil, interrupts transformers
 }
 
 // Stats is what one node did.

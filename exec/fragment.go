@@ -119,6 +119,7 @@ func (f *fragment) restore() error {
 		if err := state.Copy(op.State, s.op.State); err != nil {
 			return err
 		}
+		release(s.op)
 		s.op = op
 	}
 	return nil
@@ -133,6 +134,7 @@ func (f *fragment) closeSources() (err error) {
 		case *order.Sort:
 			s.stats.Spilled = op.Spilled > 0
 		}
+		release(s.op)
 		s.op = nil
 	}
 	return err

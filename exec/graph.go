@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/scan"
@@ -13,6 +14,9 @@ import (
 // share the operators that would do the same work. All of it happens inside the
 // calls, which must come one at a time and not from a Consumer. The zero Graph is empty.
 type Graph struct {
+	// Context, unless nil, interrupts the transformers of all queries when it ends.
+	Context context.Context
+
 	vertices []*vertex         // each after its inputs
 	late     Late              // of the batch being fed
 	counts   map[string]*count // by subject
@@ -65,6 +69,9 @@ func (g *Graph) Start(p *Prepared, batchRows int, memoryLimit int64, consumer Co
 
 // build finds or makes the vertex of a node. That of a finite input is nil.
 func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, error) {
+	if v := q.joinTransformer(p, n); v != nil {
+		return v, nil
+	}
 	g := q.graph
 	v := &vertex{graph: g, node: n, batchRows: batchRows, mark: batch.NoTime, inputs: make([]*vertex, len(n.Inputs))}
 	v.prints = append(v.prints, algebra.FingerprintOf(n.Op))
@@ -176,6 +183,7 @@ func (q *Query) Stop(cause error) {
 	for _, v := range q.vertices {
 		if v.users = without(v.users, q); len(v.users) == 0 {
 			v.disconnect()
+			release(v.op)
 			q.graph.vertices = without(q.graph.vertices, v)
 		}
 	}

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/moteql/moteql/exec/internal/apply"
@@ -10,6 +12,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/over"
 	"github.com/moteql/moteql/exec/internal/relate"
 	"github.com/moteql/moteql/exec/internal/scan"
+	"github.com/moteql/moteql/exec/internal/transform"
 	"github.com/moteql/moteql/exec/internal/window"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -51,6 +54,8 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 		return relate.NewResample(n, op, out)
 	case *algebra.Apply:
 		return apply.New(n, op, out)
+	case *algebra.Transform:
+		return transform.New(cmp.Or(env.ctx, context.Background()), op, out)
 	case *algebra.Aggregate:
 		return relate.NewAggregate(n, op, out), nil
 	case *algebra.Report:

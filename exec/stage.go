@@ -26,7 +26,9 @@ type stage struct {
 }
 
 func (s *stage) newOperator() (flow.Operator, error) {
-	return newOperator(s.node, &s.run.env, s.run.allowance, s)
+	env := s.run.env
+	env.ctx = s.ctx
+	return newOperator(s.node, &env, s.run.allowance, s)
 }
 
 // wanted returns the input to read next, or nil if all have ended.

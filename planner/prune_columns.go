@@ -163,7 +163,7 @@ func onlyAdds(n *algebra.Node) bool {
 
 func needsAll(n *algebra.Node) bool {
 	switch op := n.Op.(type) {
-	case *algebra.Values, *algebra.Fill:
+	case *algebra.Values, *algebra.Fill, *algebra.Transform:
 		return true
 	case *algebra.Reorder:
 		return op.LateInto != ""

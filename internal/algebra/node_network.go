@@ -42,7 +42,7 @@ func (n *Node) Subject() (subject string) {
 	}
 	for ; len(n.Inputs) > 0; n = n.Input() {
 		switch n.Op.(type) {
-		case *Aggregate, *Apply, *Join, *Union, *Merge:
+		case *Aggregate, *Apply, *Join, *Union, *Merge, *Transform:
 			subject = " " + n.Name() + subject
 		}
 	}

@@ -32,6 +32,7 @@ type Engine struct {
 	intakes  intakes
 	couriers couriers
 	hush     hush
+	modules  modules
 	ingested atomic.Int64 // messages for streams without a connector
 	open     sync.Map     // has the transactions of sessions as its keys
 
@@ -77,6 +78,7 @@ func Open(dir string, options Options) (_ *Engine, err error) {
 	if err := e.loadQueries(); err != nil {
 		return nil, errors.Join(err, e.store.Close(), e.catalog.Close())
 	}
+	e.loadModules()
 	// The couriers count what is queued before the queries add to it, and drop no outbox before its query is known.
 	if err := e.loadOutboxes(); err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -111,6 +113,7 @@ func (e *Engine) Close() error {
 		_ = r.checkpoint(false) // without it, the next Open reads more of the log
 	}
 	e.queries.tail.Close()
+	e.modules.close()
 	return errors.Join(err, e.store.Close(), e.catalog.Close())
 }
 

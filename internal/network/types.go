@@ -92,6 +92,10 @@ func (t *Type) Lacks(n *algebra.Node) (lacking string) {
 		if t.Mote && op.Samples() { // it sets the sensor's timer
 			return ""
 		}
+	case *algebra.Transform:
+		if t.Operators != nil {
+			return "a sandbox for the transformer " + op.Name
+		}
 	case *algebra.Aggregate:
 		calls = op.Calls
 	case *algebra.Over:

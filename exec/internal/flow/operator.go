@@ -20,7 +20,7 @@ import (
 // tables and unordered streams get: others that are sent for them are dropped. Silence means nothing yet, not the end. An
 // operator ends its output in the same way, and may do so before its input ends.
 //
-// Operators hold only memory, so there is nothing to close.
+// Operators hold only memory, so there is nothing to close, unless they are Releasers.
 type Operator interface {
 	Push(input int, b *batch.Batch) error
 	Advance(input int, t int64) error
@@ -32,6 +32,9 @@ type Operator interface {
 
 // Selective operators take batches with a selection.
 type Selective interface{ TakesSelection() }
+
+// Releaser is an operator whose memory is freed sooner if it is told that no more is wanted of it.
+type Releaser interface{ Release() }
 
 // Chooser is an operator that says which input to feed. Others get the one that is furthest behind.
 type Chooser interface{ Wants() int }

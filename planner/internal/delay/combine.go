@@ -54,6 +54,15 @@ func (s *side) oldest(now int64) int64 {
 	return s.entered(sort.Search(s.newest, func(i int) bool { return now-s.rows[i].time < s.life }))
 }
 
+// interleaves reports whether an operator is traced as giving each row of each input.
+func interleaves(n *algebra.Node) bool {
+	switch n.Op.(type) {
+	case *algebra.Union, *algebra.Transform:
+		return true
+	}
+	return false
+}
+
 // combine traces an operator with several inputs.
 func (a *analysis) combine(n *algebra.Node) *trace {
 	type arrival struct {
@@ -70,7 +79,7 @@ func (a *analysis) combine(n *algebra.Node) *trace {
 		out.lag = max(out.lag, sides[k].lag)
 	}
 	slices.SortStableFunc(all, func(x, y arrival) int { return cmp.Compare(x.time, y.time) })
-	_, unites := n.Op.(*algebra.Union)
+	unites := interleaves(n)
 	for i, now := range all {
 		sides[now.side].newest = now.index
 		switch {

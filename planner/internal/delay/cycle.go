@@ -144,6 +144,9 @@ func (a *analysis) cycleOf(n *algebra.Node) (cycle, error) {
 		if a.note("each row of a join is taken to find one partner"); op.Method != algebra.TableJoin {
 			return a.together(n), nil
 		}
+	case *algebra.Transform:
+		a.note("a transformer is taken to give a row for each that it takes")
+		return a.together(n), nil
 	case *algebra.Union, *algebra.Merge:
 		return a.together(n), nil
 	}
@@ -213,7 +216,7 @@ func (a *analysis) together(n *algebra.Node) cycle {
 		all.count, all.copies, all.warmUp = all.count+other.count, max(all.copies, other.copies), max(all.warmUp, other.warmUp)
 		all.traced = all.count
 	}
-	if _, unites := n.Op.(*algebra.Union); !unites {
+	if !interleaves(n) {
 		all.warmUp = algebra.AddTime(all.warmUp, all.period) // until every input has had a row
 	}
 	return all

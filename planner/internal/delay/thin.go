@@ -53,7 +53,7 @@ func (a *analysis) aggregated(relation *algebra.Node) bool {
 // keepsRows reports whether an operator's trace has each row of its input, whichever others there are.
 func (a *analysis) keepsRows(n *algebra.Node) bool {
 	switch op := n.Op.(type) {
-	case *algebra.Scan, *algebra.Union, *algebra.Previous:
+	case *algebra.Scan, *algebra.Union, *algebra.Previous, *algebra.Transform:
 		return true
 	case *algebra.Filter:
 		_, of, _ := turnOf(n, op.Cond)

@@ -84,7 +84,7 @@ func (a *analysis) fire(n *algebra.Node) *trace {
 		t.shown, t.held, t.left = nil, nil, nil
 	case *algebra.Report:
 		return t.reported(op.Mode)
-	case *algebra.Union, *algebra.Merge, *algebra.Join:
+	case *algebra.Union, *algebra.Merge, *algebra.Join, *algebra.Transform:
 		if !n.RowByRow() {
 			return a.combine(n)
 		}

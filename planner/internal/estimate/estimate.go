@@ -100,6 +100,8 @@ func (e *Estimator) Of(n *algebra.Node, inputs []*Estimate, motes int, each bool
 		all := Together(inputs, slices.Repeat([]float64{1}, len(inputs)))
 		all.Cycles, all.State = out.Cycles, in.rowBytes()*float64(len(inputs))
 		return all
+	case *algebra.Transform:
+		e.transform(n, op, inputs, &out)
 	case *algebra.Merge:
 		out.Columns = nil
 		for _, input := range inputs {

@@ -69,7 +69,7 @@ func samplingPeriod(n *algebra.Node) int64 {
 		return duration(op.Source.Options, "interval")
 	case *algebra.Resample:
 		return op.Every.Nanos()
-	case *algebra.Values, *algebra.Merge, *algebra.Unnest:
+	case *algebra.Values, *algebra.Merge, *algebra.Unnest, *algebra.Transform:
 		return 0
 	case *algebra.Filter:
 		return turns(op.Cond) * samplingPeriod(n.Input())
