@@ -14,38 +14,40 @@ import (
 const module = "github.com/moteql/moteql"
 
 // leaves may be imported by all.
-var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/pace", "internal/parquet", "internal/place", "internal/placed", "internal/suggest"}
+var leaves = []string{"internal/batch", "internal/connector", "internal/diagram", "internal/literal", "internal/network", "internal/option", "internal/pace", "internal/parquet", "internal/place", "internal/placed", "internal/suggest", "internal/transformer"}
 
 // mayImport lists what each part of the module may import besides itself and the
 // leaves. A part is a folder with all below it, except for ".", the root package.
 var mayImport = map[string][]string{
-	".":                  {"internal/engine", "internal/client", "internal/script", "internal/wire", "sql", "internal/algebra"},
-	"sql":                {"internal/algebra", "catalog"},
-	"planner":            {"internal/algebra", "catalog"},
-	"exec":               {"internal/algebra"},
-	"storage":            {},
-	"catalog":            {"internal/algebra"},
-	"adapters":           {"internal/algebra", "exec"},
-	"repl":               {".", "internal/draw", "adapters"},
-	"internal/algebra":   {},
-	"internal/diagram":   {"internal/draw"},
-	"internal/draw":      {},
-	"internal/connector": {"internal/algebra"},
-	"internal/pace":      {"internal/algebra"},
-	"internal/broker":    {},
-	"internal/client":    {"internal/wire", "sql"},
-	"internal/script":    {"sql"},
-	"internal/wire":      {"sql"},
-	"internal/faulty":    {"storage"},
-	"internal/simulate":  {"planner", "exec", "internal/algebra"},
-	"internal/network":   {"internal/algebra"},
-	"internal/placed":    {"internal/algebra"},
-	"internal/engine":    {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
-	"internal/server":    {"internal/engine", "internal/script", "internal/wire", "sql", "adapters"},
-	"internal/cluster":   {"internal/engine", "internal/algebra", "catalog", "planner", "exec"},
-	"internal/sandbox":   {"internal/engine"},
-	"examples":           {"."},
-	"bench":              {"internal/broker"},
+	".":                    {"internal/engine", "internal/client", "internal/script", "internal/wire", "sql", "internal/algebra"},
+	"sql":                  {"internal/algebra", "catalog"},
+	"planner":              {"internal/algebra", "catalog"},
+	"exec":                 {"internal/algebra"},
+	"storage":              {},
+	"catalog":              {"internal/algebra"},
+	"adapters":             {"internal/algebra", "exec"},
+	"repl":                 {".", "internal/draw", "adapters"},
+	"internal/algebra":     {},
+	"internal/diagram":     {"internal/draw"},
+	"internal/draw":        {},
+	"internal/connector":   {"internal/algebra"},
+	"internal/pace":        {"internal/algebra"},
+	"internal/broker":      {},
+	"internal/client":      {"internal/wire", "sql"},
+	"internal/script":      {"sql"},
+	"internal/wire":        {"sql"},
+	"internal/faulty":      {"storage"},
+	"internal/simulate":    {"planner", "exec", "internal/algebra"},
+	"internal/network":     {"internal/algebra"},
+	"internal/placed":      {"internal/algebra"},
+	"internal/engine":      {"sql", "planner", "exec", "storage", "catalog", "adapters", "internal/simulate", "internal/algebra"},
+	"internal/server":      {"internal/engine", "internal/script", "internal/wire", "sql", "adapters"},
+	"internal/cluster":     {"internal/engine", "internal/algebra", "catalog", "planner", "exec"},
+	"internal/sandbox":     {"internal/algebra"},
+	"internal/transformer": {"internal/algebra"},
+	"wasm":                 {"internal/sandbox"},
+	"examples":             {".", "guest"},
+	"bench":                {"internal/broker"},
 }
 
 func partOf(dir string) string {

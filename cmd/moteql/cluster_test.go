@@ -70,7 +70,9 @@ func TestClusterGivesOneAnswerThroughAllFaults(t *testing.T) {
 		name  string
 		cause func()
 	}{
-		{"nothing", func() { f.await("SELECT min(rows_per_s) > 0 AND min(state_bytes) > 0 FROM system.steps WHERE operators LIKE '%EWMA%'", "true") }},
+		{"nothing", func() {
+			f.await("SELECT min(rows_per_s) > 0 AND min(state_bytes) > 0 FROM system.steps WHERE operators LIKE '%EWMA%'", "true")
+		}},
 		{"a worker leaves and joins", func() {
 			if f.signal("w1", syscall.SIGTERM); f.do(whereIsEWMA) == "w1" {
 				t.Error("it has left without handing its step over")
@@ -208,9 +210,9 @@ func TestClusterRefusals(t *testing.T) {
 	f := newFleet(t, "", "gw")
 	check(t, os.WriteFile(f.path("wrong"), []byte("barley"), 0o600))
 	for want, args := range map[string][]string{
-		"the token is wrong":             {"--name", "new", "--token-file", f.path("wrong")},
-		"the name gw is taken":           {"--name", "GW"},
-		"cannot run moteql node":         {"--name", "new", "--type", "mica2"},
+		"the token is wrong":               {"--name", "new", "--token-file", f.path("wrong")},
+		"the name gw is taken":             {"--name", "GW"},
+		"cannot run moteql node":           {"--name", "new", "--type", "mica2"},
 		`a worker cannot be called "base"`: {"--name", "base"},
 	} {
 		cmd, stderr := process(t, append([]string{"node", "--join", f.nats, "--token-file", f.path("token")}, args...)...)

@@ -30,6 +30,7 @@ var serialOperators = []Operator{
 	&Resample{},
 	&Scan{},
 	&Sort{},
+	&Transform{},
 	&Union{},
 	&Unnest{},
 	&Until{},

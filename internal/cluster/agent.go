@@ -282,7 +282,7 @@ func (a *agent) install(ctx context.Context, key string, steps []int) error {
 		} else if !d.Steps[i].Source {
 			var trial *exec.Step
 			if trial, err = exec.NewStep(plan, batch.DefaultRows, d.MemoryLimit, nowhere{}); trial != nil {
-				trial.Close()
+				trial.Release()
 			}
 			continue
 		}

@@ -206,7 +206,7 @@ func (t *task) close() {
 		if s.tap != nil {
 			s.tap.Close()
 		} else if s.operators != nil {
-			s.operators.Close()
+			s.operators.Release()
 		}
 	}
 }

@@ -35,6 +35,7 @@ type Engine struct {
 	// Resumed is closed once all that outlasts a restart wants its sources again.
 	Resumed  chan struct{}
 	hush     hush
+	modules  modules
 	ingested atomic.Int64 // messages for streams without a connector
 	open     sync.Map     // has the transactions of sessions as its keys
 
@@ -89,6 +90,7 @@ func Open(dir string, options Options) (_ *Engine, err error) {
 	if err := e.loadQueries(); err != nil {
 		return nil, errors.Join(err, e.store.Close(), e.catalog.Close())
 	}
+	e.loadModules()
 	// The couriers count what is queued before the queries add to it, and drop no outbox before its query is known.
 	if err := e.loadOutboxes(); err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -123,6 +125,7 @@ func (e *Engine) Close() error {
 		_ = r.checkpoint(false) // without it, the next Open reads more of the log
 	}
 	e.queries.tail.Close()
+	e.modules.close()
 	return errors.Join(err, e.store.Close(), e.catalog.Close())
 }
 
