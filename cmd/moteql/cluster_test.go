@@ -62,10 +62,9 @@ func TestClusterGivesOneAnswerThroughAllFaults(t *testing.T) {
 	f := newFleet(t, "", "w1", "w2")
 	uplink := newLink(t, strings.TrimPrefix(f.nats, "nats://"))
 	f.startWorker("gw", "--join", "nats://"+uplink.address)
-	f.write(500)
 	f.do(liveLog + pinnedViews + storing)
 	f.await(whereIsEWMA, "w1")
-	f.await("SELECT DISTINCT node FROM system.steps WHERE query = 'totalling'", "gw")
+	f.await("SELECT node FROM system.steps WHERE query = 'totalling' AND operators LIKE '%Aggregate%'", "gw")
 	for _, fault := range []struct {
 		name  string
 		cause func()
@@ -146,7 +145,6 @@ func TestClusterOutlastsANATSServer(t *testing.T) {
 		servers, urls = append(servers, s), append(urls, s.ClientURL())
 	}
 	f := newFleet(t, strings.Join(urls, ","), "gw", "w1", "w2")
-	f.write(500)
 	f.do(liveLog + pinnedViews + storing)
 	f.flowing(func() {
 		f.expectProgress()
@@ -197,9 +195,8 @@ func TestKeyedOperatorsAreSplit(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "", "gw", "w1", "w2")
 	const view = "CREATE VIEW middle AS SELECT window_end AS ts, k, median(v) AS v FROM s [RANGE 20s SLIDE 5s] GROUP BY k;"
-	f.write(500)
 	f.do(liveLog + view + "SET partitions = 3; CREATE TABLE middle_rows (ts TIMESTAMP, k TEXT, v DOUBLE); CREATE QUERY q AS INSERT INTO middle_rows SELECT * FROM middle")
-	const hosts = "SELECT DISTINCT node FROM system.steps WHERE operators LIKE '%median%' ORDER BY node"
+	const hosts = "SELECT DISTINCT node FROM system.steps WHERE operators LIKE '%Aggregate%' ORDER BY node"
 	f.await(hosts, "gw w1 w2")
 	f.flowing(func() { f.signal("w1", syscall.SIGTERM) })
 	f.expectAlone(view, "middle")

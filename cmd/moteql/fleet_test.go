@@ -21,7 +21,7 @@ import (
 
 // A fleet is a base and its workers, as processes that keep their folders and addresses when they are started again.
 type fleet struct {
-	*testing.T
+	testing.TB
 	dir, http, nats string
 	baseFlags       []string
 	members         map[string]*member
@@ -46,15 +46,15 @@ func (m *member) said() string {
 	return m.log.String()
 }
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	address, err := broker.FreeAddress()
 	check(t, err)
 	return address
 }
 
 // newFleet embeds NATS in the base, unless it is given the URL of one.
-func newFleet(t *testing.T, nats string, workers ...string) *fleet {
-	f := &fleet{T: t, dir: t.TempDir(), http: freeAddress(t), nats: nats, baseFlags: []string{"--nats", nats}, members: map[string]*member{}}
+func newFleet(t testing.TB, nats string, workers ...string) *fleet {
+	f := &fleet{TB: t, dir: t.TempDir(), http: freeAddress(t), nats: nats, baseFlags: []string{"--nats", nats}, members: map[string]*member{}}
 	if address := freeAddress(t); nats == "" {
 		f.nats, f.baseFlags = "nats://"+address, []string{"--cluster", address}
 	}
@@ -71,15 +71,18 @@ func (f *fleet) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *fleet) start(name, ready string, args ...string) {
 	m := &member{}
-	m.cmd, _ = process(f.T, append(args, "--db", f.path(name), "--files", f.dir, "--token-file", f.path("token"))...)
+	m.cmd, _ = process(f.TB, append(args, "--db", f.path(name), "--files", f.dir, "--token-file", f.path("token"))...)
 	m.cmd.Stderr, f.members[name] = m, m
-	check(f.T, m.cmd.Start())
+	check(f.TB, m.cmd.Start())
 	f.Cleanup(func() {
 		if _ = m.cmd.Wait(); f.Failed() { // the end of the test's context has killed it
 			f.Logf("%s said:\n%s", name, m.said())
 		}
 	})
-	f.until(name+" is ready", func() bool { return strings.Contains(m.said(), ready) })
+	f.until(name+" is ready", func() bool { return strings.Contains(m.said(), ready) || strings.Contains(m.said(), "error: ") })
+	if !strings.Contains(m.said(), ready) {
+		f.FailNow()
+	}
 }
 
 func (f *fleet) startBase() {
@@ -92,11 +95,11 @@ func (f *fleet) startWorker(name string, flags ...string) {
 
 func (f *fleet) signal(name string, signal syscall.Signal) {
 	m := f.members[name]
-	check(f.T, m.cmd.Process.Signal(signal))
+	check(f.TB, m.cmd.Process.Signal(signal))
 	if signal == syscall.SIGKILL {
 		_ = m.cmd.Wait()
 	} else if signal == syscall.SIGTERM {
-		check(f.T, m.cmd.Wait())
+		check(f.TB, m.cmd.Wait())
 	}
 }
 
@@ -144,11 +147,15 @@ func (f *fleet) write(n int) {
 	for end := f.written + n; f.written < end; f.written++ {
 		lines = fmt.Appendf(lines, "%d,k%d,%d\n", 1767225600+f.written/10, f.written*7%13, f.written*37%101)
 	}
+	f.appendLog(lines)
+}
+
+func (f *fleet) appendLog(lines []byte) {
 	file, err := os.OpenFile(f.path("log.csv"), os.O_APPEND|os.O_WRONLY, 0)
-	check(f.T, err)
+	check(f.TB, err)
 	_, err = file.Write(lines)
-	check(f.T, err)
-	check(f.T, file.Close())
+	check(f.TB, err)
+	check(f.TB, file.Close())
 }
 
 // flowing goes on writing readings while something is done.
@@ -177,7 +184,7 @@ type link struct {
 	open    []net.Conn
 }
 
-func newLink(t *testing.T, to string) *link {
+func newLink(t testing.TB, to string) *link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	l := &link{address: listener.Addr().String()}

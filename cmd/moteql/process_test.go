@@ -17,14 +17,14 @@ import (
 )
 
 // untilStuck has a deadline that only ends a test which has failed.
-func untilStuck(t *testing.T) context.Context {
+func untilStuck(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
 
 // process returns moteql as a command.
-func process(t *testing.T, args ...string) (cmd *exec.Cmd, stderr *strings.Builder) {
+func process(t testing.TB, args ...string) (cmd *exec.Cmd, stderr *strings.Builder) {
 	program, err := os.Executable()
 	check(t, err)
 	cmd, stderr = exec.CommandContext(untilStuck(t), program, args...), &strings.Builder{}

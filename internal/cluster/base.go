@@ -108,8 +108,8 @@ func (b *Base) admit(c command) error {
 	case name == baseName || name == "":
 		return fmt.Errorf("a worker cannot be called %q", c.Name)
 	}
-	_, err := b.engine.Admit(c.Name, c.Type)
-	for began := time.Now(); err == nil && c.Key != "" && !b.roster.of(name).up && time.Since(began) < death; {
+	err := b.engine.Admit(c.Name, c.Type)
+	for began := time.Now(); err == nil && c.Beating && !b.roster.of(name).up && time.Since(began) < death; {
 		sleep(b.life, 5*time.Millisecond)
 	}
 	return err

@@ -29,6 +29,8 @@ type command struct {
 	Source *algebra.Source `json:",omitempty"`
 
 	Name, Type, Version string `json:",omitempty"`
+	// Beating asks for the answer to wait until the base has heard the node's heartbeat.
+	Beating bool `json:",omitempty"`
 }
 
 type answer struct {

@@ -49,7 +49,7 @@ func Work(ctx context.Context, e *engine.Engine, access Access, n Node) error {
 	go func() { p.follow(life); close(followed) }()
 	go func() { kept <- p.keep(beating) }()
 	// The base answers once it counts the node in, so that what is placed after this line may be placed here.
-	if _, err := p.bus.ask(ctx, baseName, command{Verb: "join", Name: n.Name, Type: n.Type, Version: Version, Key: "ready"}); err != nil && ctx.Err() == nil {
+	if _, err := p.bus.ask(ctx, baseName, command{Verb: "join", Name: n.Name, Type: n.Type, Version: Version, Beating: true}); err != nil && ctx.Err() == nil {
 		slog.Warn("the base has not confirmed the join", "cause", err)
 	}
 	slog.Info("joined", "node", n.Name)

@@ -108,28 +108,27 @@ type StepReport struct {
 const memberNotes = "member/"
 
 // Admit puts a node that joins in the network, unless it is there, with links to and from the base unless it has a way there.
-func (e *Engine) Admit(name, kind string) (*network.Node, error) {
-	changes := []network.Definition{{Kind: network.NodeKind, Name: name, Options: algebra.Options{"type": {kind}}}}
-	router := network.NewRouter(e.catalog.Network(), nil)
-	node, known := router.Find(name)
-	types := e.catalog.NodeTypes()
-	if i := slices.IndexFunc(types, func(t network.Type) bool { return strings.EqualFold(t.Name, kind) }); known && !runsEngine(router.Nodes[node].Type) {
-		return nil, fmt.Errorf("the node %s is a %s, which cannot run moteql node", name, router.Nodes[node].Type.Name)
-	} else if !known && i >= 0 && !runsEngine(&types[i]) {
-		return nil, fmt.Errorf("a node of the type %s cannot run moteql node", kind)
-	}
-	if !known || !router.To(network.Base).Reaches(node) {
-		changes = append(changes, network.Definition{Kind: network.LinkKind, Name: name, To: network.BaseName})
-	}
-	if !known || !router.To(node).Reaches(network.Base) {
-		changes = append(changes, network.Definition{Kind: network.LinkKind, Name: network.BaseName, To: name})
-	}
-	if _, err := e.catalog.ChangeNetwork(changes, network.Skip); err != nil {
-		return nil, err
+func (e *Engine) Admit(name, kind string) error {
+	router, types := network.NewRouter(e.catalog.Network(), nil), e.catalog.NodeTypes()
+	if node, known := router.Find(name); known && !runsEngine(router.Nodes[node].Type) {
+		return fmt.Errorf("the node %s is a %s, which cannot run moteql node", name, router.Nodes[node].Type.Name)
+	} else if !known && slices.ContainsFunc(types, func(t network.Type) bool { return strings.EqualFold(t.Name, kind) && !runsEngine(&t) }) {
+		return fmt.Errorf("a node of the type %s cannot run moteql node", kind)
+	} else if _, err := e.catalog.ChangeNetwork([]network.Definition{{Kind: network.NodeKind, Name: name, Options: algebra.Options{"type": {kind}}}}, network.Skip); err != nil {
+		return err
 	}
 	router = network.NewRouter(e.catalog.Network(), nil)
-	node, _ = router.Find(name)
-	return &router.Nodes[node], e.SetNote(memberNotes+strings.ToLower(name), []byte{1})
+	node, _ := router.Find(name)
+	var links []network.Definition
+	for _, way := range [][2]int{{node, network.Base}, {network.Base, node}} {
+		if !router.To(way[1]).Reaches(way[0]) {
+			links = append(links, network.Definition{Kind: network.LinkKind, Name: router.Nodes[way[0]].Name, To: router.Nodes[way[1]].Name})
+		}
+	}
+	if _, err := e.catalog.ChangeNetwork(links, network.Skip); err != nil {
+		return err
+	}
+	return e.SetNote(memberNotes+strings.ToLower(name), []byte{1})
 }
 
 func runsEngine(t *network.Type) bool { return t.Target == "moteql" }
