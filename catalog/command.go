@@ -49,6 +49,10 @@ const (
 	ExplainPlacement
 	ExplainDelay
 	Simulate
+
+	// These give Name to Type or Transformer, or drop it if that is nil.
+	DefineType
+	DefineTransformer
 )
 
 // Command is a statement, in whatever language, bound to a catalog's definitions.
@@ -72,6 +76,9 @@ type Command struct {
 	Text          string
 	Priority      int
 	FromBeginning bool
+
+	Type        *algebra.RowType
+	Transformer *Transformer
 
 	Streams []*Stream
 	// Marked is Plan with marks for its operators' hints. Visualize has it too.

@@ -46,7 +46,7 @@ type Env struct {
 	// state, after each batch of input. It is slow, and for tests.
 	RestoreAtEachStep bool
 
-	ctx context.Context // unless nil, interrupts transformers
+	context func() context.Context // gives the one whose end interrupts a transformer
 }
 
 // Stats is what one node did.

@@ -14,7 +14,7 @@ import (
 // share the operators that would do the same work. All of it happens inside the
 // calls, which must come one at a time and not from a Consumer. The zero Graph is empty.
 type Graph struct {
-	// Context, unless nil, interrupts the transformers of all queries when it ends.
+	// Context, unless nil, interrupts the transformers of all queries when it ends. It may change between calls.
 	Context context.Context
 
 	vertices []*vertex         // each after its inputs

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/flow"
@@ -50,6 +52,8 @@ func (q *Query) useAll(v *vertex, n *algebra.Node) {
 		q.lookups = append(q.lookups, lookup{v, n.Inputs[1]})
 	}
 }
+
+func (g *Graph) context() context.Context { return cmp.Or(g.Context, context.Background()) }
 
 // Release frees the transformers of a graph that is given up while queries still run in it.
 func (g *Graph) Release() {

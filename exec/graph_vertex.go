@@ -41,7 +41,7 @@ var errUnused = errors.New("no query uses the operator")
 
 func (v *vertex) makeOperator() (err error) {
 	// Bad cells have been reported by the statement that brought them.
-	env := &Env{BatchRows: v.batchRows, Rejected: func(*algebra.Node, *algebra.BadRow) {}, Late: v.turnAway, ctx: v.graph.Context}
+	env := &Env{BatchRows: v.batchRows, Rejected: func(*algebra.Node, *algebra.BadRow) {}, Late: v.turnAway, context: v.graph.context}
 	v.op, err = newOperator(v.node, env, nil, v)
 	return err
 }

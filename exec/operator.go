@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/moteql/moteql/exec/internal/apply"
@@ -55,7 +53,7 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 	case *algebra.Apply:
 		return apply.New(n, op, out)
 	case *algebra.Transform:
-		return transform.New(cmp.Or(env.ctx, context.Background()), op, out)
+		return transform.New(env.context, op, out)
 	case *algebra.Aggregate:
 		return relate.NewAggregate(n, op, out), nil
 	case *algebra.Report:

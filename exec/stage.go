@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"sync/atomic"
 
 	"github.com/moteql/moteql/exec/internal/flow"
@@ -27,7 +28,7 @@ type stage struct {
 
 func (s *stage) newOperator() (flow.Operator, error) {
 	env := s.run.env
-	env.ctx = s.ctx
+	env.context = func() context.Context { return s.ctx }
 	return newOperator(s.node, &env, s.run.allowance, s)
 }
 

@@ -68,7 +68,7 @@ func (s *Step) build(n *algebra.Node, batchRows int) (_ *vertex, err error) {
 		s.leaves = append(s.leaves, &leaf{vertex: v})
 	}
 	// A step's sorts have no disk to spill to.
-	env := &Env{BatchRows: batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }}
+	env := &Env{BatchRows: batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }, context: v.graph.context}
 	v.op, err = newOperator(n, env, func() int { return math.MaxInt / 2 }, v)
 	return v, err
 }

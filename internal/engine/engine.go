@@ -35,6 +35,8 @@ type Engine struct {
 	modules  modules
 	ingested atomic.Int64 // messages for streams without a connector
 	open     sync.Map     // has the transactions of sessions as its keys
+	// transforming has a *[]string as a key for each running statement that uses transformers: their names.
+	transforming sync.Map
 
 	// defining keeps definitions as they are. It is taken before the lock of the queries, and that before mu.
 	defining sync.Mutex

@@ -84,6 +84,7 @@ func (r *run) settled(lost *losses, err error) error {
 }
 
 func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (err error) {
+	defer r.engine.useTransformers(plan)()
 	spill := storage.NewSpill("")
 	defer func() { err = errors.Join(err, spill.Close()) }()
 	view := r.view

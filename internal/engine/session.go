@@ -146,6 +146,10 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		if err = r.engine.define(c.Streams); err != nil {
 			err = c.Locate(err)
 		}
+	case catalog.DefineType:
+		err = r.engine.defineType(c)
+	case catalog.DefineTransformer:
+		err = r.defineTransformer(c)
 	case catalog.Exec:
 		err = r.startQuery(c, result)
 	case catalog.Kill:

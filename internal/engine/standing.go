@@ -63,6 +63,8 @@ type standingDefinition struct {
 	Files     map[string][]algebra.SourceColumn
 	Variables map[string]batch.Type
 	Routes    []route
+	// Transformers names those that it uses, which cannot change while it exists.
+	Transformers []string `json:",omitempty"`
 	// Fed has the live streams that it reads. Outbox is the table for its rows, if they go to a sink.
 	Fed    []*catalog.Stream `json:",omitempty"`
 	Outbox int64             `json:",omitempty"`
@@ -134,6 +136,9 @@ func (q *standing) wantInput(e *Engine) []*intake {
 func (q *standing) halt(cause error) {
 	if q.txn != nil {
 		q.txn.Abort()
+	}
+	if q.graph != nil {
+		q.graph.Release()
 	}
 	q.Late = q.lateRows()
 	q.livePlan, q.graph, q.txn, q.given, q.err = nil, nil, nil, 0, cause

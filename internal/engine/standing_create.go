@@ -36,7 +36,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	q := &standing{position: view.Position, standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
 		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
-		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed,
+		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Transformers: transformerNames(p.plan),
 	}}
 	if insert.Stream.Kind == "sink" {
 		q.Outbox = newTableID()
@@ -47,7 +47,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	admit := func() error {
 		if qs.standingNamed(c.Name) != nil && !c.Replace {
 			return c.Locate(fmt.Errorf("the query %s exists already\nhint: use CREATE OR REPLACE QUERY, or IF NOT EXISTS", c.Name))
-		} else if err := e.checkDefined(q.Streams); err != nil {
+		} else if err := cmp.Or(e.checkDefined(q.Streams), e.checkTransformers(p.plan)); err != nil {
 			return c.Locate(err)
 		} else if err := qs.checkRoutes(q.Name, q.Routes); err != nil {
 			return c.Locate(err)
@@ -62,7 +62,9 @@ func (r *run) createQuery(c sql.Bound) error {
 	}
 	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
 	if err == nil && c.FromBeginning {
+		q.graph.Context = r.ctx
 		err = p.feedHistory(q.graph, view, func() bool { return !q.ended })
+		q.graph.Context = nil
 	}
 	if err = cmp.Or(err, q.err); err != nil {
 		q.halt(err)

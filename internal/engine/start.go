@@ -66,7 +66,7 @@ func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) 
 // admit refuses a query that cannot run beside the others.
 func (r *run) admit(q *query, sink *catalog.Command) error {
 	qs := &r.engine.queries
-	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), qs.checkRoutes(q.name, q.routes)); err != nil {
+	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), r.engine.checkTransformers(q.plan), qs.checkRoutes(q.name, q.routes)); err != nil {
 		return err
 	}
 	for _, other := range qs.live {

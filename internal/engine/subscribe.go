@@ -49,6 +49,7 @@ func (r *run) subscribe(c sql.Bound, result *Result) error {
 // follow runs a plan on the history of its streams and then on their new rows, until it or the statement ends. It calls begun in between setting up and reading.
 func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() error, emit emitter) error {
 	e := r.engine
+	defer e.useTransformers(plan)()
 	e.intakes.awaitStopping()
 	// The position is taken before the tables are read, so that no change to them is missed.
 	tail, view := e.store.Tail()
@@ -70,7 +71,8 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	if err != nil {
 		return err
 	}
-	s := &subscription{livePlan: p, emit: emit}
+	s := &subscription{livePlan: p, emit: emit, graph: exec.Graph{Context: r.ctx}}
+	defer s.graph.Release()
 	s.start(&s.graph, s)
 	defer func() {
 		if late := s.inGraph.Late(); late > 0 && slices.ContainsFunc(p.fed, func(s *catalog.Stream) bool { return s.Passing() }) {

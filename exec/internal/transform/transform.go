@@ -20,7 +20,7 @@ const (
 )
 
 type operator struct {
-	ctx     context.Context
+	context func() context.Context
 	spec    *algebra.Transform
 	out     flow.Out
 	program transformer.Program
@@ -45,9 +45,9 @@ func (in *lane) next() int64 {
 	return in.Queue.Rows.Time[in.Queue.Head]
 }
 
-// New returns the operator for a Transform node. The end of ctx interrupts its guest.
-func New(ctx context.Context, spec *algebra.Transform, out flow.Out) (flow.Operator, error) {
-	o := &operator{ctx: ctx, spec: spec, out: out, given: batch.New(spec.Out.Schema().Types())}
+// New returns the operator for a Transform node. The end of the context that ctx gives interrupts its guest.
+func New(ctx func() context.Context, spec *algebra.Transform, out flow.Out) (flow.Operator, error) {
+	o := &operator{context: ctx, spec: spec, out: out, given: batch.New(spec.Out.Schema().Types())}
 	module, err := transformer.Find(spec.Module)
 	if err == nil {
 		o.program, err = transformer.Compile(module)
@@ -120,16 +120,16 @@ func (o *operator) call() (err error) {
 	if o.closed {
 		return errors.New("its query has ended")
 	} else if o.guest == nil {
-		if o.guest, err = o.program.Start(o.ctx, o.spec); err != nil {
+		if o.guest, err = o.program.Start(o.context(), o.spec); err != nil {
 			return err
 		}
 	}
 	o.given.Reset()
-	return o.guest.Transform(o.ctx, &o.taken, o.given)
+	return o.guest.Transform(o.context(), &o.taken, o.given)
 }
 
 func (o *operator) blame(err error) error {
-	if err == nil || errors.Is(err, o.ctx.Err()) {
+	if err == nil || errors.Is(err, o.context().Err()) {
 		return err
 	}
 	return fmt.Errorf("the transformer %s failed: %w", o.spec.Name, err)

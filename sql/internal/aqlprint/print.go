@@ -105,7 +105,7 @@ func (p *printer) whole(n *algebra.Node) *flow {
 	case *algebra.Union:
 		return p.union(n, op)
 	case *algebra.Project:
-		for _, shape := range []func(*algebra.Node) *flow{p.merge, p.resample, p.kernel, p.summary} {
+		for _, shape := range []func(*algebra.Node) *flow{p.transform, p.merge, p.resample, p.kernel, p.summary} {
 			if f := shape(n); f != nil || p.err != nil {
 				return f
 			}

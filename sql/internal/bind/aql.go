@@ -126,8 +126,11 @@ func (b *binder) aqlStep(op syntax.Operator, flows []flow) []flow {
 	own := aqlOperators()
 	i := slices.IndexFunc(own, func(o aqlOperator) bool { return sameName(o.name, op.Name.Text) })
 	library := b.libraryOperator(op.Name.Text)
+	transformer := b.findTransformer(op.Name.Text)
 	switch name := op.Name.Text; {
-	case i < 0 && library == nil:
+	case transformer != nil && op.Input <= len(flows):
+		return b.aqlTransform(transformer, op, flows)
+	case i < 0 && library == nil && transformer == nil:
 		var names []string
 		for _, o := range own {
 			names = append(names, o.name)
@@ -161,6 +164,7 @@ func (b *binder) unknownOperator(name syntax.Name, others []string) {
 			others = append(others, o.name)
 		}
 	}
+	others = append(others, b.transformerNames()...)
 	hint := "the operators are " + strings.Join(others, ", ")
 	if nearest := suggest.Nearest(name.Text, others); nearest != "" {
 		hint = "did you mean " + nearest + "? " + hint

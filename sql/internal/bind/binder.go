@@ -34,6 +34,9 @@ type SchemaSource interface {
 	Path(string) (string, error)
 	// Functions lists those that were registered from Go.
 	Functions() []*algebra.Function
+	// Types and Transformers list the definitions by name.
+	Types() []*algebra.RowType
+	Transformers() []*catalog.Transformer
 	// Warn tells the user of something that is allowed, but probably not meant.
 	Warn(message string)
 	// Constant evaluates an expression that reads no row.
@@ -72,7 +75,10 @@ type binder struct {
 	spent  *spending
 }
 
-type spending struct{ items, repeated int }
+type spending struct {
+	items, repeated int
+	transformers    []use
+}
 
 func newBinder(source SchemaSource, text, zone string, args []batch.Value) *binder {
 	return &binder{SchemaSource: source, text: text, zone: zone, args: args, places: map[*algebra.Expr]syntax.Span{}, spent: &spending{}}

@@ -55,6 +55,8 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 		at.name, c = cmp.Or(s.Path.Span, s.Name.Span), b.control(s)
 	case *syntax.Topology:
 		at, c = definitionPlaces{name: syntax.Span{From: s.Name.Span.From, To: max(s.Name.Span.To, s.To.Span.To)}, options: s.Options}, topology(s)
+	case *syntax.Typing:
+		at.name, c = s.Name.Span, b.typing(s)
 	case *syntax.Placing:
 		at, c = definitionPlaces{name: cmp.Or(s.Path.Span, s.Query.Span), options: s.Options}, b.placing(s)
 	case *syntax.Analyze:

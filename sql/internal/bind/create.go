@@ -16,7 +16,9 @@ func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Co
 	if _, exists := b.Stream(written.Name.Text); exists && written.IfNotExists {
 		return &catalog.Command{}
 	}
-	b.refuseDot(written.Name, written.Kind)
+	if b.refuseDot(written.Name, written.Kind); written.Of.Text != "" {
+		written.Columns = b.columnsOf(written)
+	}
 	s := &catalog.Stream{Kind: written.Kind, Source: algebra.Source{Name: written.Name.Text, Zone: b.zone, Options: optionsOf(written.Options)}}
 	c := &catalog.Command{Verb: catalog.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
 	switch {

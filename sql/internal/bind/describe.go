@@ -57,6 +57,9 @@ func eventTime(t table) string {
 }
 
 func (b *binder) show(written *syntax.Show) *catalog.Command {
+	if c := b.showTyping(written); c != nil {
+		return c
+	}
 	if written.What == "create" {
 		l := newListing("statement")
 		if s := b.changeable(written.Name); s != nil {

@@ -49,6 +49,8 @@ func (b *block) bindFrom(from *syntax.From) *source {
 	switch {
 	case from.Query != nil:
 		t = b.query(from.Query, b.outer, nil)
+	case from.Inputs != nil:
+		t = b.transformed(from)
 	case from.File.Text != "":
 		t = b.file(from.File)
 		qualifier, _, _ = strings.Cut(filepath.Base(from.File.Text), ".")

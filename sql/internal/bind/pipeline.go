@@ -45,6 +45,9 @@ func (p *piping) head(s *syntax.Stage, numbered bool) flow {
 		return p.sense(*s.Operator, numbered)
 	case s.Chain != nil:
 		before := p.spent.items
+		if t := p.combiner(s.Chain); t != nil && s.Chain[0].Split == nil {
+			return p.chain(s.Chain[2:], p.combineHeads(t, s.Chain, numbered), before)
+		}
 		return p.chain(s.Chain[1:], p.head(s.Chain[0], numbered), before)
 	case len(s.Branches) == 1:
 		return p.head(s.Branches[0], numbered)
@@ -67,9 +70,11 @@ func (p *piping) head(s *syntax.Stage, numbered bool) flow {
 
 // chain applies stages in turn. The items of FROM that f reads have been spent since before.
 func (p *piping) chain(stages []*syntax.Stage, f flow, before int) flow {
-	for _, s := range stages {
-		switch {
+	for ; len(stages) > 0; stages = stages[1:] {
+		switch s, t := stages[0], p.combiner(stages); {
 		case p.err != nil:
+		case t != nil:
+			f, stages = p.combine(t, stages, p.split(s, f, before), f.origins()), stages[1:]
 		case s.Operator != nil:
 			f = p.step(s.Operator, f)
 		case s.Chain != nil:
@@ -82,7 +87,9 @@ func (p *piping) chain(stages []*syntax.Stage, f flow, before int) flow {
 }
 
 func (p *piping) step(op *syntax.Operator, f flow) flow {
-	switch library := p.libraryOperator(op.Name.Text); {
+	switch library, transformer := p.libraryOperator(op.Name.Text), p.findTransformer(op.Name.Text); {
+	case transformer != nil:
+		return p.pipeThrough(transformer, op, []flow{f}, f.origins())
 	case library != nil:
 		return p.applyLibrary(library, *op, f)
 	case sameName(op.Name.Text, "Sink") && op == p.last:
@@ -99,13 +106,24 @@ func (p *piping) step(op *syntax.Operator, f flow) flow {
 }
 
 func (p *piping) splitJoin(s *syntax.Stage, f flow, before int) flow {
+	flows := p.split(s, f, before)
+	if p.err != nil {
+		return f
+	} else if len(flows) == 1 {
+		return flows[0]
+	}
+	return p.merge(flows, s, true).withoutOrigin()
+}
+
+// split binds each branch. If there are several, their last column says which row of f caused each of theirs.
+func (p *piping) split(s *syntax.Stage, f flow, before int) []flow {
 	duplicate := false
 	if s.Split != nil {
 		a := p.arguments(*s.Split, `([type="duplicate"] A | B)`, "type", slices.Concat([]string{"type"}, placementParams)...)
 		duplicate = a.choice("type", "round-robin", "roundrobin", "duplicate") == 2
 	}
 	if len(s.Branches) == 1 {
-		return p.chain(s.Branches, f, before)
+		return []flow{p.chain(s.Branches, f, before)}
 	}
 	f = p.markedOne(*cmp.Or(s.Split, &syntax.Operator{}), f, flow.withOrigin)
 	var flows []flow
@@ -116,10 +134,7 @@ func (p *piping) splitJoin(s *syntax.Stage, f flow, before int) flow {
 		}
 		flows = append(flows, p.chain([]*syntax.Stage{branch}, own, before))
 	}
-	if p.err != nil {
-		return f
-	}
-	return p.merge(flows, s, true).withoutOrigin()
+	return flows
 }
 
 // turn is the test that a row's number makes it the turn of branch i of n.

@@ -24,7 +24,7 @@ func (p *piping) sense(op syntax.Operator, numbered bool) flow {
 		hint := "as in Sense[stream=motes] -> " + op.Name.Text + "; -> binds tighter than |, so a split needs parentheses"
 		if isStream {
 			hint = "write Sense[stream=" + op.Name.Text + "]"
-		} else if p.libraryOperator(op.Name.Text) == nil && !sameName(op.Name.Text, "Sink") {
+		} else if p.libraryOperator(op.Name.Text) == nil && p.findTransformer(op.Name.Text) == nil && !sameName(op.Name.Text, "Sink") {
 			p.unknownOperator(op.Name, []string{"Sense", "Sink"})
 		}
 		p.fail(op.Span, "a query, and each source that | merges, begins with Sense").WithHint(hint)

@@ -24,6 +24,9 @@ func systemTables() map[string]func(*binder) *listing {
 		"system.keywords":   listKeywords,
 		"system.operators":  (*binder).listOperators,
 		"system.statements": listStatements,
+
+		"system.types":        (*binder).listTypes,
+		"system.transformers": (*binder).listTransformers,
 	}
 }
 

@@ -17,6 +17,8 @@ func (p *parser) create() *syntax.Create {
 	c.IfNotExists = p.acceptClause("IF", "NOT", "EXISTS")
 	c.Name = p.streamName("a name for the " + c.Kind)
 	switch {
+	case c.Kind != "view" && p.accept("OF"):
+		c.Of = p.name(aTypeName)
 	case c.Kind == "sink" && !p.atAny("(", "WITH"):
 		p.expected("WITH", "WITH").WithHint("write CREATE SINK name WITH (connector = …), and fill it with CREATE QUERY")
 	case p.accept("AS"):
@@ -27,7 +29,7 @@ func (p *parser) create() *syntax.Create {
 	case !p.atAny("(", "WITH"):
 		p.expected("a list of columns, WITH or AS", "WITH")
 	}
-	if p.at("(") {
+	if p.at("(") && c.Of.Text == "" {
 		p.parenthesised(func() {
 			if c.Key == nil && p.accept("PRIMARY", "KEY") {
 				c.Key = p.columnNames()

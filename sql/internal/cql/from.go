@@ -86,6 +86,8 @@ func (p *parser) source() *syntax.From {
 		p.failAt(p.pos, "LATERAL is not supported").WithHint("UNNEST(x) sees the items before it without LATERAL; for a subquery, use JOIN … ON")
 	case p.at("VALUES", "("):
 		p.failAt(p.pos, "VALUES in FROM needs parentheses").WithHint("write FROM (VALUES (1, 2), (3, 4)) AS t(a, b)")
+	case p.atTransformer():
+		from = p.transformer()
 	case p.atName() && p.hasAt(p.pos+1, "("):
 		p.failAt(p.pos, "table functions such as %s are not supported", p.describe(p.pos)).
 			WithHint("read a file as FROM 'file', and put a window after it, as in [TUMBLING 1 MINUTE]")

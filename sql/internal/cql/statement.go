@@ -28,6 +28,8 @@ func (p *parser) statement() syntax.Statement {
 		return p.query()
 	case p.atTopology():
 		return p.topology()
+	case p.atTyping():
+		return p.typing()
 	case p.atPlacing(p.pos):
 		return p.placing()
 	case p.accept("ANALYZE"):
@@ -159,10 +161,12 @@ func (p *parser) show() *syntax.Show {
 	if p.accept("NODE", "TYPES") {
 		return &syntax.Show{What: "node_types"}
 	}
-	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "QUERIES", "SOURCES", "SINKS", "NODES", "LINKS", "CREATE")}
+	show := &syntax.Show{What: p.oneOf("STREAMS", "TABLES", "VIEWS", "QUERIES", "SOURCES", "SINKS", "NODES", "LINKS", "TYPES", "TRANSFORMERS", "CREATE")}
 	if show.What == "create" {
 		if p.skipKind(); p.at("QUERY") && p.token(p.pos+1).Kind != token.End {
 			p.skip(1)
+		} else if next := p.token(p.pos + 1).Kind; p.atAny(typingKinds...) && (next == token.Word || next == token.Quoted) {
+			show.Kind = p.oneOf(typingKinds...)
 		}
 		show.Name = p.streamName(aStreamName)
 	}

@@ -35,6 +35,7 @@ type Create struct {
 	OrReplace   bool
 	IfNotExists bool
 	Columns     []ColumnDef
+	Of          Name   // a type, in place of Columns
 	Key         []Name // PRIMARY KEY (…)
 	Options     []Option
 	As          *Query
@@ -73,7 +74,8 @@ type Describe struct{ Query *Query }
 
 // Show is SHOW STREAMS, SHOW TABLES, SHOW VIEWS or SHOW CREATE [STREAM | TABLE | VIEW] name.
 type Show struct {
-	What string // "streams", "tables", "views" or "create"; or "queries", "nodes", "links" or "node_types"
+	What string // "streams", "tables", "views" or "create"; or "queries", "nodes", "links" or "node_types"; or "types" or "transformers"
+	Kind string // "type" or "transformer", if SHOW CREATE says so
 	Name Name
 }
 

@@ -171,6 +171,7 @@ type From struct {
 	File    Name // Span includes the quotes
 	Query   *Query
 	Unnest  *Expr
+	Inputs  []*From // of the transformer Name
 	Join    *Join
 	Alias   Name
 	Columns []Name // as in t(a, b)
