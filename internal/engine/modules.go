@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/transformer"
 )
 
@@ -22,7 +24,7 @@ func (e *Engine) AddModule(code []byte) error {
 	m, err := transformer.NewModule(code)
 	if err != nil {
 		return err
-	} else if _, err := transformer.Compile(m); err != nil {
+	} else if _, err := transformer.Compile(context.Background(), m); err != nil {
 		return err
 	}
 	e.modules.added.Add(m)
@@ -35,6 +37,15 @@ type modules struct{ defined, added transformer.Library }
 func (m *modules) close() {
 	m.defined.Close()
 	m.added.Close()
+}
+
+// compileModules does ahead what would take seconds under the lock of the queries. A fault shows when the plan starts.
+func (r *run) compileModules(plan *algebra.Node) {
+	for _, hash := range algebra.ModulesOf(plan) {
+		if m, err := transformer.Find(hash); err == nil {
+			_, _ = transformer.Compile(r.ctx, m)
+		}
+	}
 }
 
 func (e *Engine) loadModules() {

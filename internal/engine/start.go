@@ -21,6 +21,7 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	if !exec.Live(plan) {
 		return r.runFinite(c, result)
 	}
+	r.compileModules(plan)
 	r.engine.intakes.awaitStopping()
 	before := r.engine.store.Latest()
 	p, err := r.newLivePlan(plan, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Stream.Name, err)) })

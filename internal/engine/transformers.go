@@ -73,7 +73,7 @@ func (r *run) tryModule(t *catalog.Transformer) (transformer.Module, error) {
 		return module, err
 	}
 	t.Module = module.Hash
-	program, err := transformer.Compile(module)
+	program, err := transformer.Compile(r.ctx, module)
 	if err != nil {
 		return module, err
 	}

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/moteql/moteql/internal/sandbox/internal/meter"
 )
@@ -75,7 +73,8 @@ func compile(code []byte) (_ *program, err error) {
 	}
 	ctx := context.Background()
 	p := &program{runtime: wazero.NewRuntime(ctx), globals: metered.Globals}
-	if p.module, err = p.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), metered.Code); err != nil {
+	// It is compiled in this goroutine alone: a panic in one of wazero's workers would end the process.
+	if p.module, err = p.runtime.CompileModule(ctx, metered.Code); err != nil {
 		return nil, fmt.Errorf("it does not compile: %w", err)
 	} else if err := p.checkExports(); err != nil {
 		return nil, fmt.Errorf("%w\nhint: in Go, use the package guest, and build with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared", err)

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -11,34 +12,57 @@ import (
 
 func init() { transformer.Register(compiled) }
 
-// cachedPrograms is how many are kept for later queries. Each has a runtime of its own,
-// which the garbage collector frees once it has left the cache and no operator has it.
-const cachedPrograms = 32
+// Programs are kept for later queries up to so many bytes of their modules, each counting for some more.
+// A program has a runtime of its own, which the garbage collector frees once neither the cache nor an operator has it.
+const (
+	cacheBytes   = 96 << 20
+	programBytes = 64 << 10
+)
 
-type cached struct {
+type compilation struct {
 	hash    string
-	program func() (*program, error)
+	bytes   int
+	done    chan struct{}
+	program *program
+	err     error
 }
 
 var cache struct {
 	sync.Mutex
-	entries []cached // the one used last comes last
+	entries []*compilation // the one used last comes last
+	bytes   int
 }
 
-func compiled(hash string, code []byte) (transformer.Program, error) {
-	entry := cached{hash, sync.OnceValues(func() (*program, error) { return compile(code) })}
+// compiled leaves a compilation to go on when ctx ends, as others may be waiting for it.
+func compiled(ctx context.Context, m transformer.Module) (transformer.Program, error) {
+	c := compilationOf(m)
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-c.done:
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return c.program, nil
+}
+
+func compilationOf(m transformer.Module) *compilation {
 	cache.Lock()
-	if i := slices.IndexFunc(cache.entries, func(c cached) bool { return c.hash == hash }); i >= 0 {
-		entry = cache.entries[i]
-		cache.entries = slices.Delete(cache.entries, i, i+1)
-	} else if len(cache.entries) == cachedPrograms {
+	defer cache.Unlock()
+	if i := slices.IndexFunc(cache.entries, func(c *compilation) bool { return c.hash == m.Hash }); i >= 0 {
+		c := cache.entries[i]
+		cache.entries = append(slices.Delete(cache.entries, i, i+1), c)
+		return c
+	}
+	c := &compilation{hash: m.Hash, bytes: programBytes + len(m.Code), done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		c.program, c.err = compile(m.Code)
+	}()
+	for cache.entries, cache.bytes = append(cache.entries, c), cache.bytes+c.bytes; cache.bytes > cacheBytes; {
+		cache.bytes -= cache.entries[0].bytes
 		cache.entries = slices.Delete(cache.entries, 0, 1)
 	}
-	cache.entries = append(cache.entries, entry)
-	cache.Unlock()
-	p, err := entry.program()
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
+	return c
 }

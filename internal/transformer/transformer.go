@@ -43,8 +43,8 @@ type Run struct {
 	From, To int
 }
 
-// Compiler checks and compiles the module that has a hash.
-type Compiler func(hash string, code []byte) (Program, error)
+// Compiler checks and compiles a module.
+type Compiler func(context.Context, Module) (Program, error)
 
 var compiler Compiler
 
@@ -52,9 +52,9 @@ var compiler Compiler
 func Register(c Compiler) { compiler = c }
 
 // Compile returns a module's program.
-func Compile(m Module) (Program, error) {
+func Compile(ctx context.Context, m Module) (Program, error) {
 	if compiler == nil {
 		return nil, errors.New("this program is built without WebAssembly\nhint: add import _ \"github.com/moteql/moteql/wasm\"")
 	}
-	return compiler(m.Hash, m.Code)
+	return compiler(ctx, m)
 }

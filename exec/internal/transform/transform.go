@@ -50,7 +50,7 @@ func New(ctx func() context.Context, spec *algebra.Transform, out flow.Out) (flo
 	o := &operator{context: ctx, spec: spec, out: out, given: batch.New(spec.Out.Schema().Types())}
 	module, err := transformer.Find(spec.Module)
 	if err == nil {
-		o.program, err = transformer.Compile(module)
+		o.program, err = transformer.Compile(ctx(), module)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot run the transformer %s: %w", spec.Name, err)
