@@ -13,7 +13,7 @@ DUCKDB_VERSION := 1.5.1
 OWN_DUCKDB := $(CURDIR)/.tools/duckdb-$(DUCKDB_VERSION)
 PEER := $(or $(DUCKDB),$(shell command -v duckdb),$(OWN_DUCKDB)/bin/duckdb)
 
-.PHONY: build demo test test-all lint race bench bench-live duckdb servers clean
+.PHONY: build demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers clean
 
 build:
 	$(GO) build -o bin/moteql ./cmd/moteql
@@ -25,6 +25,9 @@ demo: build
 	@echo
 	@echo "Five-minute means over the 24 motes of examples/greenhouse, simulated for three hours:"
 	bin/moteql --format table run examples/greenhouse/network.sql examples/greenhouse/compare.sql
+
+cluster-demo: build
+	examples/cluster/demo.sh
 
 test:
 	$(GO) test ./...
@@ -46,6 +49,9 @@ bench: build duckdb
 
 bench-live: build servers
 	$(GO) run ./bench/live -moteql bin/moteql $(BENCHFLAGS)
+
+bench-cluster:
+	$(GO) test ./cmd/moteql -run '^$$' -bench . -benchtime 5x
 
 clean:
 	rm -rf bin .tools bench/data

@@ -51,6 +51,10 @@ const (
 	ExplainPlacement
 	ExplainDelay
 	Simulate
+
+	// These give Name to Type or Transformer, or drop it if that is nil.
+	DefineType
+	DefineTransformer
 )
 
 // Command is a statement, in whatever language, bound to a catalog's definitions.
@@ -74,6 +78,9 @@ type Command struct {
 	Text          string
 	Priority      int
 	FromBeginning bool
+
+	Type        *algebra.RowType
+	Transformer *Transformer
 
 	Streams []*Stream
 	// Marked is Plan with marks for its operators' hints. Visualize has it too.

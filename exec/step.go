@@ -73,7 +73,7 @@ func (s *Step) build(n *algebra.Node) (_ *vertex, err error) {
 
 func (s *Step) makeOperator(v *vertex) (err error) {
 	// A step's sorts have no disk to spill to.
-	env := &Env{BatchRows: s.batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }, Late: v.turnAway}
+	env := &Env{BatchRows: s.batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }, Late: v.turnAway, context: v.graph.context}
 	v.op, err = newOperator(v.node, env, func() int { return math.MaxInt / 2 }, v)
 	return err
 }

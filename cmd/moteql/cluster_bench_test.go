@@ -147,3 +147,29 @@ func BenchmarkTwoHops(b *testing.B) {
 	b.ReportMetric(milliseconds(median(delays)), "ms-median")
 	b.ReportMetric(milliseconds(delays[len(delays)*99/100]), "ms-p99")
 }
+
+// Subscribers with filters of their own read one transformer, which takes 50 ms for a frame of 60 KB.
+func BenchmarkSharedTransformer(b *testing.B) {
+	f, address := newFleet(b, "", "gw", "w1"), freeAddress(b)
+	f.buildGuest("burn")
+	f.do(`CREATE TYPE load (pixels BLOB, rounds INT); CREATE TYPE burnt (frames INT, digest INT); CREATE TRANSFORMER burn (load) RETURNS burnt FROM 'burn.wasm';
+		CREATE STREAM frames OF load WITH (connector = 'udp', address = '` + address + "', node = 'gw')")
+	rounds, pixels := 10_000_000, strings.Repeat("x", 60_000)
+	measure := func(clients int) time.Duration {
+		var subscribers []<-chan time.Time
+		for i := range clients {
+			subscribers = append(subscribers, f.subscribe(fmt.Sprintf("SELECT frames, digest %% %d FROM burn(frames) WHERE frames > -%[1]d LIMIT 20", i+2)))
+		}
+		return median(f.delays(address, 20, 50*time.Millisecond, func(int) string { return fmt.Sprintf(`{"pixels": %q, "rounds": %d}`, pixels, rounds) }, subscribers...))
+	}
+	full := measure(1)
+	rounds /= 10
+	tenth := measure(1)
+	rounds = int(9 * float64(rounds) * float64(50*time.Millisecond) / float64(full-tenth))
+	var one, sixteen []time.Duration
+	for b.Loop() {
+		one, sixteen = append(one, measure(1)), append(sixteen, measure(16))
+	}
+	b.ReportMetric(milliseconds(median(one)), "ms-for-1")
+	b.ReportMetric(milliseconds(median(sixteen)), "ms-for-16")
+}

@@ -20,12 +20,13 @@ import (
 
 // A livePlan is a plan on rows to come, with what it needs to follow the log.
 type livePlan struct {
-	run      *run
-	plan     *algebra.Node
-	prepared *exec.Prepared
-	inGraph  *exec.Query
-	inputs   []stored
-	fed      []*catalog.Stream // those of them that an intake brings
+	run *run
+	// bound is the whole plan, of which plan is the part that runs here.
+	bound, plan *algebra.Node
+	prepared    *exec.Prepared
+	inGraph     *exec.Query
+	inputs      []stored
+	fed         []*catalog.Stream // those of them that an intake brings
 	// origins names the streams whose new rows it reads, here or through its links.
 	origins   []string
 	links     map[int]*catalog.Stream
@@ -45,7 +46,7 @@ func (r *run) newLivePlan(plan *algebra.Node, history bool, refuse func(error) e
 	if err != nil {
 		return nil, refuse(err)
 	}
-	p := &livePlan{run: r, plan: planner.OptimizeRunning(here, exec.Constant), links: links, variables: r.scope.variables, tables: map[int64]string{}}
+	p := &livePlan{run: r, bound: plan, plan: planner.OptimizeRunning(here, exec.Constant), links: links, variables: r.scope.variables, tables: map[int64]string{}}
 	for _, n := range plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && !slices.Contains(p.origins, scan.Source.Name) {
 			p.origins = append(p.origins, scan.Source.Name)

@@ -38,7 +38,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	q := &standing{position: view.Position, standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
 		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
-		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Pins: r.scope.pins,
+		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Pins: r.scope.pins, Transformers: transformerNames(insert.Plan),
 	}}
 	for number, link := range p.links {
 		if q.Links == nil {
@@ -55,7 +55,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	admit := func() error {
 		if qs.standingNamed(c.Name) != nil && !c.Replace {
 			return c.Locate(fmt.Errorf("the query %s exists already\nhint: use CREATE OR REPLACE QUERY, or IF NOT EXISTS", c.Name))
-		} else if err := e.checkDefined(q.Streams); err != nil {
+		} else if err := cmp.Or(e.checkDefined(q.Streams), e.checkTransformers(p.bound)); err != nil {
 			return c.Locate(err)
 		} else if err := qs.checkRoutes(q.Name, q.Routes); err != nil {
 			return c.Locate(err)
@@ -70,7 +70,9 @@ func (r *run) createQuery(c sql.Bound) error {
 	}
 	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
 	if err == nil && c.FromBeginning {
+		q.graph.Context = r.ctx
 		err = p.feedHistory(q.graph, view, func() bool { return !q.ended })
+		q.graph.Context = nil
 	}
 	if err = cmp.Or(err, q.err); err != nil {
 		q.halt(err)

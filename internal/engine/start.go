@@ -21,6 +21,7 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	if !exec.Live(plan) {
 		return r.runFinite(c, result)
 	}
+	r.compileModules(plan)
 	r.engine.intakes.awaitStopping()
 	before := r.engine.store.Latest()
 	defer r.prepared()
@@ -67,7 +68,7 @@ func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) 
 // admit refuses a query that cannot run beside the others.
 func (r *run) admit(q *query, sink *catalog.Command) error {
 	qs := &r.engine.queries
-	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), qs.checkRoutes(q.name, q.routes)); err != nil {
+	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), r.engine.checkTransformers(q.bound), qs.checkRoutes(q.name, q.routes)); err != nil {
 		return err
 	}
 	for _, other := range qs.live {
