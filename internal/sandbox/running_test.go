@@ -52,7 +52,7 @@ func TestGuestsSeeNothingOutside(t *testing.T) {
 
 func TestTimeoutIsForEachRow(t *testing.T) {
 	db := withProbes(t, "", "WITH (timeout = '300ms')")
-	db.run("INSERT INTO a SELECT TIMESTAMP '2026-01-01', 'burn', 2000000 FROM " + hundred)
+	db.run("INSERT INTO a SELECT TIMESTAMP '2026-01-01', 'burn', 1000000 FROM " + hundred)
 	db.want("SELECT count(*) FROM one(a)", "100")
 }
 

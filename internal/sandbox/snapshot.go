@@ -3,8 +3,9 @@ package sandbox
 import (
 	"bytes"
 	"errors"
+	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/moteql/moteql/internal/algebra"
@@ -14,9 +15,21 @@ import (
 // A snapshot is taken between calls, when the guest's native stack is empty. Go's runtime has its own stacks
 // in linear memory, and its stack pointer and current goroutine in globals, which metering has exported.
 //
-// It is an S2 block of: the count of random draws, each mutable global, the size of the memory, and then
+// It is a Zstandard frame of: the count of random draws, each mutable global, the size of the memory, and then
 // the address and bytes of each block that differs from that of an instance which has not run.
 const snapshotBlock = 4 << 10
+
+// Only bad options make these fail.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(2<<30))
+		return d
+	})
+)
 
 func (g *guest) Save() ([]byte, error) {
 	if g.err != nil {
@@ -37,7 +50,7 @@ func (g *guest) Save() ([]byte, error) {
 	for _, at := range changed {
 		saved = append(le.AppendUint32(saved, uint32(at)), g.memory.data[at:at+snapshotBlock]...)
 	}
-	return s2.Encode(nil, saved), nil
+	return encoder().EncodeAll(saved, nil), nil
 }
 
 var zeros [snapshotBlock]byte
@@ -50,10 +63,7 @@ func (p *program) wasInitially(at int, block []byte) bool {
 var errDamaged = errors.New("its saved state is damaged")
 
 func (p *program) Restore(t *algebra.Transform, saved []byte) (transformer.Guest, error) {
-	if size, err := s2.DecodedLen(saved); err != nil || int64(size) > 2*t.Memory+8*int64(len(p.globals)) {
-		return nil, errDamaged
-	}
-	saved, err := s2.Decode(nil, saved)
+	saved, err := decoder().DecodeAll(saved, nil)
 	if err != nil {
 		return nil, errDamaged
 	}

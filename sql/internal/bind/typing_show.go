@@ -32,7 +32,14 @@ func transformerDefinition(t *catalog.Transformer) string {
 		}
 	}
 	return fmt.Sprintf("CREATE TRANSFORMER %s (%s) RETURNS %s FROM %s WITH (memory = '%s', timeout = '%s')",
-		t.Name, strings.Join(inputs, ", "), cql.QuoteName(t.Out.Name), quote(t.Path), exactSize(t.Memory), literal.AppendDuration(nil, t.Timeout))
+		t.Name, strings.Join(inputs, ", "), cql.QuoteName(t.Out.Name), quote(t.Path), exactSize(t.Memory), exactDuration(t.Timeout))
+}
+
+func exactDuration(ns int64) string {
+	if ns%1e9 == 0 {
+		return fmt.Sprint(ns/1e9, "s")
+	}
+	return string(literal.AppendDuration(nil, ns))
 }
 
 func exactSize(bytes int64) string {
