@@ -56,7 +56,7 @@ func TestTransformersAreDealtOutAndShared(t *testing.T) {
 	f.await(seen, "one,4,4 other,1,1 two,3,4")
 }
 
-func TestGatewayQueuesAndSparesItsBattery(t *testing.T) {
+func TestGatewayQueuesAndReports(t *testing.T) {
 	t.Parallel()
 	f, address := newFleet(t, ""), freeAddress(t)
 	uplink := newLink(t, strings.TrimPrefix(f.nats, "nats://"))
