@@ -61,6 +61,8 @@ func payloadScalars() []builtin {
 		{names: "hex, to_hex", forms: "TEXT > TEXT, BLOB > TEXT, INT > TEXT", usage: "hex(x)", doc: "An integer, or the bytes of a blob or text, in hexadecimal.", example: "hex(255)"},
 		{names: "from_hex, unhex", forms: "TEXT > BLOB!", usage: "from_hex(text)", doc: "The bytes that hexadecimal digits stand for.", example: "from_hex('4F4B')"},
 		{names: "octet_length", forms: "TEXT > INT, BLOB > INT", usage: "octet_length(x)", doc: "The number of bytes in a blob or text.", example: "octet_length(from_hex('4F4B'))"},
+		{names: "stable_hash", forms: "ANY > INT", usage: "stable_hash(x)",
+			doc: "A number from 0 up that is the same for equal values of one type, on every machine; not for secrets.", example: "stable_hash('mote-17') % 4"},
 	}
 	for _, n := range BlobNumbers() {
 		all = append(all, n.builtin())

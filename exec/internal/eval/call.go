@@ -31,7 +31,7 @@ var kernels = func() kernelTable {
 	all := kernelTable{}
 	for _, table := range []kernelTable{
 		arithmeticKernels, comparisonKernels(), mathKernels, bitKernels, textKernels, patternKernels,
-		calendarKernels, timestampKernels, jsonKernels, blobKernels(), arrayKernels,
+		calendarKernels, timestampKernels, jsonKernels, blobKernels(), arrayKernels, hashKernels,
 	} {
 		maps.Copy(all, table)
 	}

@@ -88,7 +88,9 @@ func (e *Estimator) Of(n *algebra.Node, inputs []*Estimate, motes int, each bool
 	case *algebra.Project:
 		out.Columns = in.computed(algebra.Exprs(op.Columns))
 	case *algebra.Filter:
-		out.scale(e.selectivity(n, op.Cond, in))
+		if !out.shard(op.Cond) {
+			out.scale(e.selectivity(n, op.Cond, in))
+		}
 	case *algebra.Window:
 		e.window(op, n.Input(), &out)
 	case *algebra.Aggregate:
