@@ -78,7 +78,7 @@ func (s *Step) shape() string {
 	var text strings.Builder
 	for _, v := range s.query.vertices {
 		if v.node != nil {
-			fmt.Fprintln(&text, v.node, v.node.Schema.Types())
+			fmt.Fprintf(&text, "%s %v\n", v.node, v.node.Schema.Types())
 		}
 	}
 	return text.String()

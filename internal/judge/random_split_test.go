@@ -76,7 +76,7 @@ func TestWhatIsSplit(t *testing.T) {
 }
 
 func TestSplittingMakesRoom(t *testing.T) {
-	for _, window := range []string{"[PARTITION BY id ROWS 1000]", "[RANGE 1 HOUR]"} {
+	for _, window := range []string{"[PARTITION BY id ROWS 1000 SLIDE 100]", "[RANGE 1 HOUR]"} {
 		s, n := overReadings(t, newDice(1), "SELECT id, median(v) FROM s "+window+" GROUP BY id"), mesh(len(workers))
 		split, _ := planner.SplitByKey(live(s.plan), workers)
 		request := planner.Request{Network: n, Facts: s}
