@@ -82,7 +82,7 @@ func compareJSON(t *testing.T, text string) {
 		got[line] = cells
 	}
 	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.ContainsAny(line, "ABNI") || strings.Contains(line, `\u004`) {
+		if !utf8.ValidString(line) || strings.ContainsAny(line, "ABNI") || strings.Contains(line, `\u004`) || strings.Contains(line, "nan") || strings.Contains(line, "inf") {
 			continue // other letter cases, NaN and Infinity are read on purpose
 		}
 		var object map[string]json.RawMessage

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
@@ -65,16 +66,19 @@ func (s Statement) locate(err error) error {
 
 // secrets finds what a statement should not have in it, and an error must not repeat.
 var secrets = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)://([^/'"\s]*:[^'"\s]*|[^/'"\s]+)@|[(,]\s*(?:password|token)\s*=\s*('(?:[^']|'')*'?|[^\s,)]+)|[?&]password=([^&'"]*)`)
+	return regexp.MustCompile(`(?i)://([^/'"\s]*:[^'"\s]*|[^/'"\s]+)@|[(,]\s*(?:password|token)\s*=\s*('(?:[^']|'')*'?|[^\s,)]+)`)
 })
 
 // masked keeps every byte's place.
 func masked(text string) string {
 	out := []byte(text)
 	for _, match := range secrets().FindAllStringSubmatchIndex(text, -1) {
-		for i := max(match[2], match[4], match[6]); i < max(match[3], match[5], match[7]); i++ {
+		for i := max(match[2], match[4]); i < max(match[3], match[5]); i++ {
 			out[i] = '*'
 		}
+	}
+	for _, span := range connector.SecretParameters(text) {
+		copy(out[span[0]:], strings.Repeat("*", span[1]-span[0]))
 	}
 	return string(out)
 }

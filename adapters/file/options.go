@@ -28,6 +28,7 @@ func init() {
 		},
 		Formats: true,
 		Check:   check,
+		Uniform: headed,
 		Open:    open,
 	}})
 }
@@ -43,6 +44,12 @@ func check(o algebra.Options, _ batch.Schema) error {
 	}
 	_, err := layoutOf(o)
 	return err
+}
+
+// headed reports whether each file begins with the names of its columns.
+func headed(o algebra.Options) bool {
+	l, _ := layoutOf(o) // it has been checked
+	return l.format == "csv" && connector.Config{Options: o}.Bool("header", true)
 }
 
 // layout is how rows stand in the file.

@@ -37,7 +37,7 @@ func open(ctx context.Context, c connector.Config) (connector.Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sender{layout: l, path: c.Get("path"), headed: l.format == "csv" && c.Bool("header", true), every: c.Duration("rotate_every", 0), keep: c.Int("keep", 0)}
+	s := &sender{layout: l, path: c.Get("path"), headed: headed(c.Options), every: c.Duration("rotate_every", 0), keep: c.Int("keep", 0)}
 	s.maxSize, _ = literal.ParseSize(c.Get("rotate_size"))
 	// Rotation renames the file, not a link to it.
 	if target, err := filepath.EvalSymlinks(s.path); err == nil {

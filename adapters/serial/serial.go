@@ -19,7 +19,8 @@ import (
 
 func init() {
 	connector.Register(connector.Connector{Name: "serial", Source: &connector.Source{
-		Doc: "The lines that a device sends to a serial port, ending in LF, CRLF or CR.",
+		Doc:   "The lines that a device sends to a serial port, ending in LF, CRLF or CR.",
+		Lines: true,
 		Options: []connector.Option{
 			{Name: "device", Doc: "The port, such as '/dev/ttyUSB0' or 'COM3'.", Check: option.NotEmpty, Path: true, Required: true},
 			{Name: "baud", Doc: "Bits a second; by default 9600.", Check: option.Whole(50, 12_000_000)},

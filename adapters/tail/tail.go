@@ -16,7 +16,8 @@ import (
 
 func init() {
 	connector.Register(connector.Connector{Name: "tail", Source: &connector.Source{
-		Doc: "The lines that are added to a file, as they come or at each interval. It follows rotation.",
+		Doc:   "The lines that are added to a file, as they come or at each interval. It follows rotation.",
+		Lines: true,
 		Options: []connector.Option{
 			{Name: "path", Doc: "The file, which need not exist yet.", Check: option.NotEmpty, Path: true, Required: true},
 			{Name: "from", Doc: "Where to begin the first time: 'end', the default, or 'beginning'.", Check: option.OneOf("end", "beginning")},

@@ -56,6 +56,8 @@ func CheckSecrets(given algebra.Options, table []Option) error {
 			return &algebra.OptionError{Name: o.Name, InName: true, Message: "a secret cannot stand in a statement, which is stored and shown", Hint: hint}
 		case hasLogin(given.Get(o.Name)):
 			return &algebra.OptionError{Name: o.Name, InName: true, Message: "a password cannot stand in a statement, which is stored and shown", Hint: "use username and password_env, or " + hint}
+		case SecretParameters(given.Get(o.Name)) != nil:
+			return &algebra.OptionError{Name: o.Name, InName: true, Message: "a URL with a key, token or password cannot stand in a statement, which is stored and shown", Hint: hint}
 		}
 	}
 	return nil
@@ -68,5 +70,5 @@ func hasLogin(address string) bool {
 		return strings.Contains(address, "@")
 	}
 	_, given := u.User.Password()
-	return given || u.User != nil && !strings.HasPrefix(u.Scheme, "postgres") || u.Query().Has("password")
+	return given || u.User != nil && !strings.HasPrefix(u.Scheme, "postgres")
 }

@@ -17,6 +17,8 @@ type Sink struct {
 	// Check, unless nil, refuses options that do not go together, best with an *algebra.OptionError. Once a query
 	// is to write to the sink it is called again with the columns, which are nil before. It reads no secret and opens nothing.
 	Check func(o algebra.Options, columns batch.Schema) error
+	// Uniform, unless nil, reports whether the rows of all queries must have the same columns.
+	Uniform func(algebra.Options) bool
 	// Open connects. The context is for that alone.
 	Open func(ctx context.Context, c Config) (Sender, error)
 }

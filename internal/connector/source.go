@@ -13,6 +13,8 @@ type Source struct {
 	// Columns, unless nil, are those of a stream that declares none. Its messages are then
 	// JSON with these keys, and it takes no format.
 	Columns []algebra.SourceColumn
+	// Lines says that messages are pieces of one text, cut at any line's end.
+	Lines bool
 	// Check, unless nil, refuses options that do not go together, best with an *algebra.OptionError. It reads no secret and opens nothing.
 	Check func(algebra.Options) error
 	// Run connects once, calls Ready, and gives the inlet messages until ctx ends or the connection is lost.

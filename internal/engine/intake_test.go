@@ -80,6 +80,27 @@ func TestTimeIsTheSlowestDevices(t *testing.T) {
 	})
 }
 
+func TestAnUnsetClockHoldsNoTime(t *testing.T) {
+	for _, ahead := range []int{0, 1} {
+		inRig(t, false, func(r *rig) {
+			r.do(counting(", lateness_by = 'id'"))
+			for second := range 80 {
+				r.publish(reading("unset", second+1-946684800, 0), reading("good", second+ahead, 1))
+				r.wait(time.Second)
+			}
+			r.expect("SELECT total FROM sums WHERE minute = 0", fmt.Sprint(60-ahead))
+		})
+	}
+}
+
+func TestAnUnreadTimeIsOneBadRow(t *testing.T) {
+	inRig(t, false, func(r *rig) {
+		r.do("CREATE STREAM s (ts TIMESTAMP, id TEXT, v INT) WITH (connector = 'rig', retention = '1d')")
+		r.publish(reading("a", 0, 1), `{"v": 2}`, "946684800,a,3")
+		r.expect(losses3+"; SELECT line, action, cause LIKE '%set time_format to epoch_s%' FROM system.errors ORDER BY line", "0,3,0 1,'skip',TRUE 2,'skip',FALSE 3,'skip',TRUE")
+	})
+}
+
 // The backlog is out of order by more than the lateness, has bad messages, and is cut by restarts.
 func TestBacklogAtAnySpeed(t *testing.T) {
 	for _, options := range []string{"", ", lateness_by = 'id', idle = '10min'", ", retention = 'forever'"} {
@@ -317,6 +338,12 @@ func TestSecretsStayOut(t *testing.T) {
 				t.Errorf("the secret shows in %v", err)
 			}
 		}
+		for _, name := range strings.Fields("token api_key apiKey X-Api-Key access_token key secret client_secret sig X-Amz-Signature %6Bey") {
+			if err := r.expectError("CREATE SINK x WITH (connector = 'rig', url = 'http://localhost?a=1&"+name+"=hunter2{v}')", "url_env"); strings.Contains(fmt.Sprint(err), "hunter2") {
+				t.Errorf("the secret shows in %v", err)
+			}
+		}
+		r.do("CREATE SINK x WITH (connector = 'rig', url = 'http://localhost?key={id}&monkey=1&token=&sort_key=ts'); DROP SINK x")
 		r.change(func() { r.down = errDown })
 		r.do("CREATE STREAM s (v INT) WITH (connector = 'rig', password_env = 'RIG_PASSWORD', retention = '1d')")
 		r.expect("SELECT error FROM system.sources; SELECT definition LIKE '%hunter2%' FROM system.streams", "'no way in for [secret]' FALSE")

@@ -67,14 +67,15 @@ func (*sieve) Advance(int64) error { return nil }
 func (s *sieve) sift(messages []connector.Message, reject func(message int, bad *algebra.BadRow), use func(b *batch.Batch, rows, origins []int32)) {
 	err := func() (err error) {
 		defer guard(&err)
-		decoded, origins := s.decoder.Decode(messages, reject)
+		times := &badTimes{sieve: s, reject: reject}
+		decoded, origins := s.decoder.Decode(messages, times.decoded)
 		if decoded.N == 0 {
 			return nil
 		}
 		var skipped []int
 		s.step.Rejected = func(bad *algebra.BadRow) {
 			row := int(bad.Line - s.pushed - 1)
-			if reject(int(origins[row]), bad); s.source.Skips(bad) {
+			if times.scanned(int(origins[row]), bad); s.source.Skips(bad) {
 				skipped = append(skipped, row)
 			}
 		}

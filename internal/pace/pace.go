@@ -28,12 +28,19 @@ const (
 	Ahead
 )
 
+// unset is how far behind the newest row a device's clock must be to count as never having been set: ten years.
+const unset = 3653 * 24 * 3600 * 1e9
+
 // Clock is for one goroutine.
 type Clock struct {
 	rules Rules
 	time  int64
 	// front is the newest time of any row that was not in the future.
 	front int64
+	// newest is that of any timely row, or the wall clock's at its arrival if that was earlier.
+	newest int64
+	// floor is where the watermark stood when the rules last changed.
+	floor int64
 	// Rows from the future move time only once the wall clock has come to the first of them.
 	firstAhead, lastAhead int64
 	// silence is how long there has been nothing to read since the last timely row.
@@ -46,9 +53,10 @@ type Clock struct {
 
 // New returns a clock that goes on from a time, which may be NoTime, and from the devices' own.
 func New(rules Rules, time int64, known map[string]int64) *Clock {
-	c := &Clock{rules: rules, time: time, front: time, firstAhead: batch.EndOfTime, lastAhead: batch.NoTime, devices: map[string]*device{}}
+	c := &Clock{rules: rules, time: time, front: time, newest: time, floor: batch.NoTime, firstAhead: batch.EndOfTime, lastAhead: batch.NoTime, devices: map[string]*device{}}
 	for name, t := range known {
 		c.hear([]byte(name), t)
+		c.newest = max(c.newest, t)
 	}
 	return c
 }
@@ -61,7 +69,16 @@ func (c *Clock) Mark() int64 {
 	if c.time == batch.NoTime {
 		return batch.NoTime
 	}
-	return algebra.AddTime(c.time, -c.rules.Lateness)
+	return max(c.floor, algebra.AddTime(c.time, -c.rules.Lateness))
+}
+
+// Obey changes the rules. The watermark stays at or after floor, so that a greater lateness cannot take it back.
+func (c *Clock) Obey(rules Rules, floor int64) { c.rules, c.floor = rules, floor }
+
+// ForgetDevices lets none hold time back until it is heard again.
+func (c *Clock) ForgetDevices() {
+	clear(c.devices)
+	c.slowest = nil
 }
 
 // See judges a row that arrived at the wall clock's now. Only one that is timely and not in the future tells
@@ -73,10 +90,10 @@ func (c *Clock) See(t, now int64, device []byte) Verdict {
 	case t < c.Mark():
 		return Late
 	case t > now:
-		c.firstAhead, c.lastAhead = min(c.firstAhead, t), max(c.lastAhead, t)
+		c.firstAhead, c.lastAhead, c.newest = min(c.firstAhead, t), max(c.lastAhead, t), max(c.newest, now)
 		return Timely
 	}
-	c.silence, c.front = 0, max(c.front, c.time, t)
+	c.silence, c.front, c.newest = 0, max(c.front, c.time, t), max(c.newest, t)
 	if c.rules.ByDevice {
 		c.hear(device, t)
 	}
@@ -105,7 +122,7 @@ func (c *Clock) Pass(now, waited, worked int64) {
 
 // follow moves time on to that of the rows.
 func (c *Clock) follow() {
-	for len(c.slowest) > 0 && c.listened-c.slowest[0].heard >= c.rules.Idle {
+	for len(c.slowest) > 0 && (c.listened-c.slowest[0].heard >= c.rules.Idle || c.slowest[0].time < algebra.AddTime(c.newest, -unset)) {
 		delete(c.devices, heap.Pop(&c.slowest).(*device).name)
 	}
 	if len(c.slowest) > 0 {

@@ -208,6 +208,8 @@ func (p *Parser) parseCell(row int, text []byte, kind Kind, notes *Notes) {
 	switch {
 	case t == batch.Int && !p.source.Inferred:
 		spelled = wholePart(literal.Trim(p.withPoint(text)))
+	case t == batch.Bool && !p.source.Inferred:
+		spelled = switchAsDigit(text)
 	case t.Numeric(), t == batch.Timestamp && p.times.Epoch():
 		spelled = p.withPoint(text)
 	}

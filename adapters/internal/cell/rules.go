@@ -102,6 +102,18 @@ func isMissingWord(text []byte) bool {
 	return false
 }
 
+var digitOn, digitOff = []byte("1"), []byte("0")
+
+// switchAsDigit respells ON and OFF.
+func switchAsDigit(text []byte) []byte {
+	if word := literal.Trim(text); bytes.EqualFold(word, []byte("on")) {
+		return digitOn
+	} else if bytes.EqualFold(word, []byte("off")) {
+		return digitOff
+	}
+	return text
+}
+
 // withPoint respells a number that has a decimal comma. It swaps the two marks,
 // so that a point, which then groups thousands, is not read as a decimal one.
 func (p *Parser) withPoint(text []byte) []byte {

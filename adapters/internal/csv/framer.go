@@ -9,6 +9,7 @@ import (
 
 	"github.com/moteql/moteql/adapters/internal/lines"
 	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/literal"
 )
 
@@ -25,12 +26,14 @@ type framer struct {
 	fields          []int    // of each column, where there is no header
 	width           int
 	openEnded       bool
+	isLog           bool // messages are pieces of one text
 
 	first      record
 	byPosition map[byte]*splitter
 	last       header
 
 	headed   bool // last holds
+	begun    bool // there has been a record since the restart
 	skipLeft int
 }
 
@@ -61,10 +64,12 @@ func NewFramer(plan *scan.Plan) lines.Framer {
 	f.fields, f.width = positions(s.Columns, 1)
 	// Columns that pick their fields do not say how many there are.
 	f.openEnded = len(f.names) < len(s.Columns) || len(s.Columns) == 0
+	c, _ := connector.Named(s.Options.Get("connector"))
+	f.isLog = s.Options.Has("path") || c.Source != nil && c.Source.Lines
 	return f
 }
 
-func (f *framer) Restart() { f.headed, f.skipLeft = false, 0 }
+func (f *framer) Restart() { f.headed, f.begun, f.skipLeft = false, false, 0 }
 
 func (f *framer) Frame(text []byte, out lines.Records) {
 	for text = lines.SkipLines(text, &f.skipLeft); ; text = text[lineEnd(text, 0):] {
@@ -76,7 +81,7 @@ func (f *framer) Frame(text []byte, out lines.Records) {
 		}
 	}
 	d, length, isHeader := f.examine(text)
-	if isHeader {
+	if f.begun = true; isHeader {
 		f.bind(d, text[:length])
 		f.headed, f.skipLeft = true, f.skipAfterHeader
 		if f.last.splitter == nil {
@@ -106,7 +111,7 @@ func (f *framer) examine(text []byte) (best dialect, length int, isHeader bool) 
 		d := dialect{c, f.given.comment}
 		f.first.text = slices.Clip(text)
 		n := d.scan(&f.first, 0, len(text))
-		if !f.never && f.namesColumns() {
+		if !f.never && f.namesColumns() && !f.isLoneValue(text[n:]) {
 			return d, n, true
 		}
 		score := min(f.first.width, scan.MaxColumns)
@@ -124,6 +129,16 @@ func (f *framer) examine(text []byte) (best dialect, length int, isHeader bool) 
 		}
 	}
 	return best, length, mustBe
+}
+
+// isLoneValue reports whether the first record, which has rest after it, is one field that only happens to be a column's name.
+func (f *framer) isLoneValue(rest []byte) bool {
+	if f.always || f.first.width > 1 {
+		return false
+	} else if f.isLog {
+		return f.begun
+	}
+	return len(bytes.TrimSpace(rest)) == 0
 }
 
 func (f *framer) namesColumns() bool {

@@ -138,7 +138,7 @@ func numberEnd(text []byte, first int) int {
 }
 
 func wordEnd(text []byte, at int) int {
-	for _, word := range [...]string{"true", "false", "null", "NaN", "Infinity", "-Infinity"} {
+	for _, word := range [...]string{"true", "false", "null", "NaN", "Infinity", "-Infinity", "nan", "-nan", "inf", "-inf"} {
 		if text[at] == word[0] && string(text[at:at+len(word)]) == word {
 			return at + len(word)
 		}
