@@ -19,6 +19,8 @@ type Record struct {
 	Notes map[string][]byte `json:",omitempty"`
 	// Holds keep the log from a position on, until they are moved or set to 0.
 	Holds map[string]int64 `json:",omitempty"`
+
+	private []string // of the notes
 }
 
 // Change is what a transaction did to one table.
@@ -55,17 +57,35 @@ func (c *Change) runs() []*run {
 	return slices.Concat(append(slices.Collect(maps.Values(c.Replaced)), c.Revised, c.Added)...)
 }
 
-func (r *Record) size() int {
+// Weight is what the record adds to the Backlog: the bytes of its rows, and some for itself.
+func (r *Record) Weight() int {
 	size := 256
 	for _, c := range r.Changes {
 		for _, b := range c.rows {
 			size += b.Size()
 		}
 	}
+	return size
+}
+
+func (r *Record) size() int {
+	size := r.Weight()
 	for _, note := range r.Notes {
 		size += len(note)
 	}
 	return size
+}
+
+// followed returns the record without the notes that no tail needs.
+func (r *Record) followed() *Record {
+	if r.private == nil {
+		return r
+	}
+	lean := &Record{Position: r.Position, Changes: r.Changes, Notes: maps.Clone(r.Notes), Holds: r.Holds}
+	for _, name := range r.private {
+		delete(lean.Notes, name)
+	}
+	return lean
 }
 
 // appendPiece writes what fill appends, after its length.

@@ -48,6 +48,7 @@ type Store struct {
 	unsaved  int   // bytes logged since
 	recent   []*Record
 	cached   int // bytes of those
+	backlog  int // their weight
 	tails    map[*Tail]bool
 	// version counts the changes to runs, and snapshots has that of each one that is open.
 	version   int64

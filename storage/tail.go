@@ -69,18 +69,20 @@ func (s *Store) floor() int64 {
 
 // remember keeps a record in memory for the tails. On a disk those that lag far read the log instead.
 func (s *Store) remember(r *Record) {
-	s.recent, s.cached = append(s.recent, r), s.cached+r.size()
+	r = r.followed()
+	s.recent, s.cached, s.backlog = append(s.recent, r), s.cached+r.size(), s.backlog+r.Weight()
 	s.forgetRead()
 }
 
-// Backlog returns the bytes of the log that only memory has, and that a tail or hold still needs.
+// Backlog returns the weight of the records that only memory has, and that a tail or hold still needs.
+// Notes do not count: a hold keeps the record that has set it, whose notes no amount of reading would free.
 func (s *Store) Backlog() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.forgetRead(); s.disk != nil {
 		return 0
 	}
-	return s.cached
+	return s.backlog
 }
 
 func (s *Store) forgetRead() {
@@ -92,7 +94,7 @@ func (s *Store) forgetRead() {
 		floor = min(floor, t.next)
 	}
 	for len(s.recent) > 0 && (s.recent[0].Position < floor || s.disk != nil && s.cached > s.options.FlushBytes) {
-		s.cached -= s.recent[0].size()
+		s.cached, s.backlog = s.cached-s.recent[0].size(), s.backlog-s.recent[0].Weight()
 		s.recent[0], s.recent = nil, s.recent[1:]
 	}
 }

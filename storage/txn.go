@@ -36,6 +36,12 @@ func (t *Txn) Note(name string, value []byte) {
 	t.record.Notes[name] = value
 }
 
+// PrivateNote is Note for a value that tails need not get, so that one which lags does not keep its old versions in memory.
+func (t *Txn) PrivateNote(name string, value []byte) {
+	t.Note(name, value)
+	t.record.private = append(t.record.private, name)
+}
+
 // Hold keeps the log from a position on, under a name. 0 lets go.
 func (t *Txn) Hold(name string, position int64) {
 	if t.record.Holds == nil {

@@ -124,3 +124,14 @@ func (p *paced) Size() (size int) {
 	}
 	return size
 }
+
+// Waiting makes paced a Holder.
+func (p *paced) Waiting() int64 {
+	newest := batch.NoTime
+	for i := range p.Runs {
+		if q := &p.Runs[i]; q.Len() > 0 {
+			newest = max(newest, q.Rows.Time[q.Rows.N-1])
+		}
+	}
+	return newest
+}

@@ -9,6 +9,12 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 )
 
+// Holder is the operator of a Reorder node.
+type Holder interface {
+	// Waiting returns the newest time of the rows that it holds, or NoTime.
+	Waiting() int64
+}
+
 // reorder holds each row until no earlier one can still come.
 type reorder struct {
 	out      flow.Out
@@ -116,6 +122,13 @@ func (r *reorder) release(mark int64) error {
 }
 
 func (r *reorder) Advance(_ int, t int64) error { return r.release(t) }
+
+func (r *reorder) Waiting() int64 {
+	if r.Sorted.Len()+r.Unsorted.N == 0 {
+		return batch.NoTime
+	}
+	return r.Newest
+}
 
 func (r *reorder) State(c *state.Codec) { state.Keep(c, &r.reorderState) }
 

@@ -1,0 +1,32 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/moteql/moteql/exec/internal/order"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// Waits reports whether the query holds rows back for their stream's lateness.
+func (q *Query) Waits() bool {
+	return slices.ContainsFunc(q.vertices, func(v *vertex) bool {
+		h, ok := v.op.(order.Holder)
+		return ok && h.Waiting() != batch.NoTime
+	})
+}
+
+// Drain moves the time of all inputs just past the newest row of any, so that no row waits for
+// another. Unlike Finish, it leaves open the windows that end later. The query may share no operator.
+func (q *Query) Drain() {
+	var holders []*vertex
+	newest := batch.NoTime
+	for _, v := range q.vertices {
+		if h, ok := v.op.(order.Holder); ok && v.mark != batch.EndOfTime {
+			holders, newest = append(holders, v), max(newest, v.mark, h.Waiting())
+		}
+	}
+	for i := 0; i < len(holders) && newest != batch.NoTime; i++ {
+		holders[i].call(func() error { return holders[i].op.Advance(0, algebra.AddTime(newest, 1)) })
+	}
+}
