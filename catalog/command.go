@@ -35,6 +35,8 @@ const (
 	Update
 	Delete
 
+	AlterOptions // put Stream, and any LateInto, in place of the definition that differs only in having Options
+
 	Alter       // replace the definition of Stream with this one
 	Subscribe   // give the rows of Plan so far, and then as they come
 	SetVariable // give the variable Name the value of Plan

@@ -51,6 +51,9 @@ func BindStanding(definition, zone string, source SchemaSource) (*catalog.Comman
 	return command, unplaced(err)
 }
 
+// StandingBody returns the text of the INSERT in the statement of a running query.
+func StandingBody(definition string) string { return bind.StandingBody(definition) }
+
 // BindScan binds the Scan of a stream that a connector feeds, with all its columns. For a file
 // that is replayed, rows gives them as the file has them, and is nil otherwise.
 func BindScan(s *catalog.Stream, source SchemaSource) (scan, rows *algebra.Node, err error) {

@@ -145,7 +145,7 @@ func (s *stage) soak(durable bool) error {
 	var sizes []float64
 	fmt.Printf("--db %t, median MiB resident in each tenth of %s:", durable, *soak)
 	for i := range replacements {
-		if err := cmp.Or(newFeed(each, 1, func(int) int64 { return time.Now().UnixMilli() }).publish(s.Address), server.do(rollup)); err != nil {
+		if err := cmp.Or(newFeed(each, 1, func(int) int64 { return time.Now().UnixMilli() }).publish(s.Address), server.do(rollups[i%2])); err != nil {
 			return err
 		}
 		time.Sleep(time.Until(began.Add(time.Duration(i+1) * pause)))

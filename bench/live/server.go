@@ -24,6 +24,9 @@ const (
 		SELECT window_start, sensor, count(*), avg(temp), max(temp), avg(humidity) FROM readings [TUMBLING 1 MINUTE] GROUP BY sensor`
 )
 
+// rollups differ in their text, as replacing a query with itself does nothing.
+var rollups = [2]string{strings.Replace(rollup, "count(*)", "count(*) AS n", 1), rollup}
+
 type server struct {
 	cmd *exec.Cmd
 	url string

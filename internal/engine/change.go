@@ -98,6 +98,8 @@ func (r *run) put(c sql.Bound, txn *storage.Txn, filled int64) ([]*intake, error
 	}
 	if err := e.queries.checkUnused(c.Stream.Name); err != nil && (old.Kind != "sink" || c.Stream.Kind != "sink") {
 		return nil, c.Locate(err)
+	} else if err := e.checkColumns(c.Stream, ""); err != nil {
+		return nil, c.Locate(err)
 	}
 	if err := e.redefine(txn, func() error {
 		if c.LateInto != nil {
@@ -128,7 +130,7 @@ func (r *run) alter(c *catalog.Command) error {
 	}
 	defer e.lockDefinitions()()
 	old, ok := e.catalog.Stream(s.Name)
-	if !ok || old.ID != s.ID || len(old.Columns)+len(old.Computed)+1 != len(s.Columns)+len(s.Computed) {
+	if !ok || old.ID != s.ID || changed(old.Options, s.Options) != nil || len(old.Columns)+len(old.Computed)+1 != len(s.Columns)+len(s.Computed) {
 		return fmt.Errorf("%s was changed meanwhile; run the statement again", s.Name)
 	}
 	return e.catalog.Put(s)

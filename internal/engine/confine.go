@@ -52,7 +52,7 @@ func (l limits) admit(c *catalog.Command) error {
 		if !l.readOnly || !exec.Live(c.Plan) {
 			return nil
 		}
-	case catalog.Create:
+	case catalog.Create, catalog.AlterOptions:
 		for _, name := range slices.Sorted(maps.Keys(c.Stream.Options)) {
 			if l.confined && strings.HasSuffix(name, "_env") && !strings.HasPrefix(c.Stream.Options.Get(name), secretPrefix) {
 				return &algebra.OptionError{Name: name, Message: "a statement from the network may name only environment variables that begin with " + secretPrefix,

@@ -39,6 +39,8 @@ type mail struct {
 	shed, lost int64
 	// inserted is the newest time of the rows that statements have added, or 0.
 	inserted int64
+	// adoption, unless nil, is to follow the messages.
+	adoption *adoption
 }
 
 // A request is a message whose sender waits to hear what became of it.

@@ -15,6 +15,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/storage"
 )
@@ -37,6 +38,9 @@ type intake struct {
 	mu sync.Mutex
 	intakeReport
 	position []byte
+	// applied are the options in force, once it listens. They follow the catalog's when altered is signalled.
+	applied algebra.Options
+	altered chan struct{}
 }
 
 // The states of a source or sink, besides finished and failed.
@@ -64,6 +68,7 @@ type tally struct{ Messages, Rows, Late, BadRows, BadCells, Shed, Lost int64 }
 // A ledger is what an intake goes on from. It is a note that commits with the rows.
 type ledger struct {
 	tally
+	Floor    int64  `json:",omitempty"` // the watermark when the options last changed
 	Time     int64  `json:",omitempty"`
 	Position []byte `json:",omitempty"`
 	Given    int64  `json:",omitempty"` // rows of a replay
@@ -230,7 +235,9 @@ const (
 // pressure returns why sources must wait, or "".
 func (e *Engine) pressure() string {
 	if e.store.Backlog() > mostBacklog {
-		if _ = e.background().saveQueries(); e.store.Backlog() > mostBacklog { // a query that cannot be saved has failed, and says so
+		// A state may be large, so only a query that holds much of the log itself is saved.
+		holdsMuch := func(q *standing) bool { return q.weight > mostBacklog/2 }
+		if _ = e.background().saveQueries(holdsMuch); e.store.Backlog() > mostBacklog { // a query that cannot be saved has failed, and says so
 			return "a subscription is not being read, or a query is stopped or has failed"
 		}
 	}

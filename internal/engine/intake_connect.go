@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/connector"
 )
 
@@ -41,12 +42,12 @@ func (in *intake) Lost(n int64, cause string) {
 }
 
 // configure reads the secrets anew, so that one which has been changed is used at the next attempt.
-func (in *intake) configure() (*connector.Source, connector.Config, error) {
-	c, _ := connector.Named(in.stream.Options.Get("connector"))
+func (in *intake) configure(o algebra.Options) (*connector.Source, connector.Config, error) {
+	c, _ := connector.Named(o.Get("connector"))
 	if c.Source == nil {
-		return nil, connector.Config{}, fmt.Errorf("this program does not link the connector %s", in.stream.Options.Get("connector"))
+		return nil, connector.Config{}, fmt.Errorf("this program does not link the connector %s", o.Get("connector"))
 	}
-	config, err := connector.NewConfig(in.name, in.stream.Options, c.Source.Options)
+	config, err := connector.NewConfig(in.name, o, c.Source.Options)
 	if in.update(func() { config.Position = in.position }); in.engine.dir != "" {
 		config.Session = "moteql" + strconv.FormatInt(in.id, 36)
 	}
@@ -59,15 +60,18 @@ func (in *intake) connect(ctx context.Context) {
 	const steady = 5 * time.Second
 	for pauses, first := newBackoff(5*time.Second), true; ; first = false {
 		began := time.Now()
-		source, config, err := in.configure()
+		source, config, err := in.configure(in.options())
 		if err == nil {
-			func() {
-				defer guard(&err)
-				err = source.Run(ctx, config, in)
-			}()
+			err = in.runSource(ctx, source, config)
 		}
 		if in.Flush(); ctx.Err() != nil {
 			return
+		}
+		if switched, hindrance := in.switchOver(ctx); switched {
+			pauses.Reset()
+			continue
+		} else if hindrance != nil {
+			err = hindrance
 		}
 		fault := config.Redact(cmp.Or(err, errors.New("the connection has ended")).Error())
 		in.update(func() { first, in.state, in.fault = first && in.state == connecting, retrying, fault })
@@ -78,7 +82,10 @@ func (in *intake) connect(ctx context.Context) {
 		if time.Since(began) > steady {
 			pauses.Reset()
 		}
-		if !sleep(ctx, pauses.NextBackOff()) {
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-in.altered:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -86,7 +93,8 @@ func (in *intake) connect(ctx context.Context) {
 
 // forget has the other end drop what it keeps for the stream.
 func (in *intake) forget() {
-	source, config, err := in.configure()
+	in.dropFormer()
+	source, config, err := in.configure(in.options())
 	if err != nil || source.Forget == nil || config.Session == "" {
 		return
 	}

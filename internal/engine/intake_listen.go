@@ -47,12 +47,15 @@ func durationOr(o algebra.Options, name string, otherwise time.Duration) int64 {
 	return int64(otherwise)
 }
 
-func (in *intake) listen(ctx context.Context) {
-	o := in.stream.Options
-	l := &listener{intake: in, books: in.engine.ledgerOf(in.id), logged: batch.NoTime, rules: pace.Rules{
+func rulesOf(o algebra.Options) pace.Rules {
+	return pace.Rules{
 		Lateness: durationOr(o, "lateness", 10*time.Second), Idle: durationOr(o, "idle", 10*time.Second), MaxFuture: durationOr(o, "max_future", time.Hour),
 		ByDevice: o.Has("lateness_by") || o.Has("node_column"),
-	}}
+	}
+}
+
+func (in *intake) listen(ctx context.Context) {
+	l := &listener{intake: in, books: in.engine.ledgerOf(in.id), logged: batch.NoTime, rules: rulesOf(in.applyFirst())}
 	defer in.inbox.close()
 	if err := l.redefine(); err != nil {
 		in.update(func() { in.state, in.fault = retrying, err.Error() })
@@ -65,6 +68,7 @@ func (in *intake) listen(ctx context.Context) {
 		var devices map[string]int64
 		_ = json.Unmarshal(in.engine.store.Note(noteOf(deviceNotes, in.id)), &devices) // there may be no such note
 		l.clock = pace.New(l.rules, cmp.Or(l.books.Time, batch.NoTime), devices)
+		l.clock.Obey(l.rules, cmp.Or(l.books.Floor, batch.NoTime))
 	}
 	disconnected := make(chan struct{})
 	go func() {
@@ -78,15 +82,20 @@ func (in *intake) listen(ctx context.Context) {
 
 // redefine follows ALTER STREAM.
 func (l *listener) redefine() (err error) {
-	s := cmp.Or(l.definition(), l.stream)
-	if l.sieve != nil && l.sieve.of == s {
+	s := *cmp.Or(l.definition(), l.stream)
+	s.Options = l.options()
+	sameColumns := l.sieve != nil && len(l.of.Columns)+len(l.of.Computed) == len(s.Columns)+len(s.Computed)
+	if sameColumns && changed(l.of.Options, s.Options) == nil {
 		return nil
 	}
-	fresh, err := newSieve(l.engine, s)
-	if err == nil {
-		l.sieve = fresh
+	fresh, err := newSieve(l.engine, &s)
+	if err != nil {
+		return err
+	} else if sameColumns && allAmong(changed(l.of.Options, s.Options), timingOptions) {
+		fresh.decoder = l.decoder // it may know a header
 	}
-	return err
+	l.sieve = fresh
+	return nil
 }
 
 func (l *listener) loop(ctx context.Context, disconnected <-chan struct{}) {
@@ -113,7 +122,9 @@ func (l *listener) loop(ctx context.Context, disconnected <-chan struct{}) {
 		if broken == nil {
 			broken = l.turn(ctx, now, ended)
 		}
-		l.answer(broken)
+		if l.answer(broken); l.adoption != nil {
+			l.adopt(ctx, broken == nil)
+		}
 		l.engine.deliverUnattended()
 		wait = l.untilTick(now, before)
 	}

@@ -45,6 +45,7 @@ type queries struct {
 // A query is one run of exec.
 type query struct {
 	name  string
+	sink  *catalog.Command // nil if its rows are the result
 	state string
 	rows  int64
 	err   error

@@ -124,6 +124,8 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		result.Affected, err = r.insert(c.Command)
 	case catalog.Update, catalog.Delete:
 		result.Affected, err = r.change(c.Command)
+	case catalog.AlterOptions:
+		err = r.alterOptions(c)
 	case catalog.Alter:
 		err = r.alter(c.Command)
 	case catalog.Subscribe:

@@ -38,9 +38,10 @@ type standing struct {
 	ended    bool
 	txn      *storage.Txn // for the present record, once that has given a row
 	given    int64        // rows in txn
-	// Since the checkpoint: when that was, the rows taken, and whether the log has had any changes, or any watermarks.
+	// Since the checkpoint: when that was, the rows taken, the records' weight, and whether the log has had any changes, or any watermarks.
 	saved          time.Time
 	taken          int64
+	weight         int
 	behind, ticked bool
 }
 
@@ -142,6 +143,7 @@ func (q *standing) halt(cause error) {
 // take gives the query a record, and returns the transaction of what came of it, or nil.
 func (q *standing) take(tail *storage.Tail, record *storage.Record, late func(exec.Late)) *storage.Txn {
 	q.position, q.muted = record.Position, record.Position <= q.Through
+	q.weight += record.Weight()
 	for _, c := range record.Changes {
 		tick := c.Mark != 0 && c.Rows() == 0
 		q.behind, q.ticked = q.behind || !tick, q.ticked || tick
@@ -197,9 +199,9 @@ func (q *standing) save(txn *storage.Txn) error {
 	if err = cmp.Or(q.err, err, fault); err != nil {
 		return fmt.Errorf("cannot save its state: %w", err)
 	}
-	txn.Note(q.note(checkpointNotes), data)
+	txn.PrivateNote(q.note(checkpointNotes), data)
 	txn.Hold(q.note(queryNotes), q.position+1)
-	q.saved, q.taken, q.behind, q.ticked = time.Now(), 0, false, false
+	q.saved, q.taken, q.weight, q.behind, q.ticked = time.Now(), 0, 0, false, false
 	return nil
 }
 

@@ -176,16 +176,16 @@ func (r *run) controlQuery(c sql.Bound) error {
 // checkpoint saves the state of the standing queries that the log has moved on from, and lets go of that log.
 func (r *run) checkpoint(thorough bool) error {
 	// Tidying first puts the checkpoints in a log file of their own, so that the older ones can go.
-	return errors.Join(r.engine.store.Tidy(r.ctx, thorough), r.saveQueries())
+	return errors.Join(r.engine.store.Tidy(r.ctx, thorough), r.saveQueries(func(q *standing) bool { return q.behind || q.ticked }))
 }
 
-func (r *run) saveQueries() error {
+func (r *run) saveQueries(chosen func(*standing) bool) error {
 	e, d := r.engine, &delivery{run: r}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
 	d.complete()
 	for _, q := range e.queries.standing {
-		if q.runs() && (q.behind || q.ticked) {
+		if q.runs() && chosen(q) {
 			d.save(q)
 		}
 	}

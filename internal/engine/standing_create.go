@@ -49,10 +49,13 @@ func (r *run) createQuery(c sql.Bound) error {
 			return c.Locate(fmt.Errorf("the query %s exists already\nhint: use CREATE OR REPLACE QUERY, or IF NOT EXISTS", c.Name))
 		} else if err := e.checkDefined(q.Streams); err != nil {
 			return c.Locate(err)
-		} else if err := qs.checkRoutes(q.Name, q.Routes); err != nil {
+		} else if err := cmp.Or(qs.checkRoutes(q.Name, q.Routes), e.checkColumns(insert.Stream, q.Name)); err != nil {
 			return c.Locate(err)
 		}
 		return nil
+	}
+	if sources, kept := e.keepIfSame(c, q); kept {
+		return r.awaitConnected(sources, false)
 	}
 	qs.mu.Lock()
 	err = admit()
@@ -68,7 +71,7 @@ func (r *run) createQuery(c sql.Bound) error {
 		q.halt(err)
 		return err
 	}
-	sources, err := r.launch(q, tail, admit)
+	sources, err := r.launch(q, tail, c.FromBeginning, admit)
 	if err != nil {
 		return err
 	}
@@ -77,12 +80,12 @@ func (r *run) createQuery(c sql.Bound) error {
 }
 
 // launch puts a query that has been prepared among the others, if admit still lets it, and starts its sources.
-func (r *run) launch(q *standing, tail *storage.Tail, admit func() error) (_ []*intake, err error) {
+func (r *run) launch(q *standing, tail *storage.Tail, history bool, admit func() error) (_ []*intake, err error) {
 	e, d := r.engine, &delivery{run: r, creating: q}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
 	if err = admit(); err == nil {
-		err = d.register(q)
+		err = d.succeed(q, tail, history)
 	}
 	if err != nil {
 		q.halt(err)
@@ -120,17 +123,16 @@ func (p *livePlan) inferredFiles() map[string][]algebra.SourceColumn {
 	return files
 }
 
-// register commits a new query with its first checkpoint.
-func (d *delivery) register(q *standing) error {
+// register commits a new query with its first checkpoint, and all at once with some transactions before it.
+func (d *delivery) register(q *standing, before ...*storage.Txn) error {
 	e := d.run.engine
-	d.complete()
 	noteJSON(q.pending(), q.note(queryNotes), q.standingDefinition)
 	if !q.ended {
 		if err := q.save(q.txn); err != nil {
 			return err
 		}
 	}
-	if err := e.store.Commit(q.settle()); err != nil {
+	if err := e.store.Commit(append(before, q.settle())...); err != nil {
 		return err
 	}
 	if q.runs() {

@@ -41,7 +41,7 @@ func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) 
 	defer qs.mu.Unlock()
 	(&delivery{run: r}).complete()
 	p.stale = len(p.tables) > 0 && qs.tail.Position() > before
-	q := &query{name: c.Stream.Name, state: running, livePlan: p, routes: p.routesTo(c.Sink), ready: r.session.ready}
+	q := &query{name: c.Stream.Name, state: running, livePlan: p, sink: c.Sink, routes: p.routesTo(c.Sink), ready: r.session.ready}
 	if err = cmp.Or(r.admit(q, c.Sink), p.updateVariables()); err == nil {
 		q.outlet, err = r.openOutlet(c.Sink)
 	}
@@ -68,6 +68,11 @@ func (r *run) admit(q *query, sink *catalog.Command) error {
 	qs := &r.engine.queries
 	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), qs.checkRoutes(q.name, q.routes)); err != nil {
 		return err
+	}
+	if sink != nil && sink.Verb == catalog.Insert {
+		if err := r.engine.checkColumns(sink.Stream, q.name); err != nil {
+			return err
+		}
 	}
 	for _, other := range qs.live {
 		if file, ok := other.outlet.(*fileOutlet); ok && sink != nil && sink.Verb == catalog.Copy && file.path == sink.Name {

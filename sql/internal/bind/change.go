@@ -71,6 +71,9 @@ func (b *binder) refuseWhole(at syntax.Span) {
 }
 
 func (b *binder) alter(a *syntax.Alter) *catalog.Command {
+	if a.Set != nil || a.Reset != nil {
+		return b.alterOptions(a)
+	}
 	old := b.insertable(a.Name)
 	if old == nil {
 		return nil

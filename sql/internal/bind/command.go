@@ -62,7 +62,8 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 	case *syntax.Change:
 		at.name, c = s.Name.Span, b.change(s)
 	case *syntax.Alter:
-		at.name, c = s.Name.Span, b.alter(s)
+		at = definitionPlaces{name: s.Name.Span, options: s.Set}
+		c = b.alter(s)
 	case *syntax.Subscribe:
 		b.live = true
 		at.name, c.Verb, c.Plan = s.Query.Span, catalog.Subscribe, b.query(s.Query, nil, nil).node

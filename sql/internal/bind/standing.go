@@ -26,6 +26,15 @@ func Standing(definition, zone string, source SchemaSource) (*catalog.Command, e
 	return c, nil
 }
 
+// StandingBody returns the INSERT in the stored statement of a running query.
+func StandingBody(definition string) string {
+	tree, _, _ := graph.Parse(definition)
+	if s, ok := tree.(*syntax.Standing); ok {
+		return definition[s.Body.From:s.Body.To]
+	}
+	return definition
+}
+
 func (b *binder) insertRunning(s *syntax.Standing) *catalog.Command {
 	if target := b.target(s.Insert.Name); target != nil {
 		return b.insertInto(target, s.Insert)

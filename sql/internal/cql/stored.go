@@ -19,8 +19,10 @@ func (p *parser) stored() syntax.Statement {
 	case p.accept("ALTER"):
 		p.oneOf("STREAM", "TABLE")
 		alter := &syntax.Alter{Name: p.streamName(aStreamName)}
-		if !p.accept("ADD") {
-			p.expected("ADD COLUMN", "ADD").WithHint("for other changes, create a new stream and fill it with INSERT … SELECT")
+		if p.atAny("SET", "RESET") {
+			return p.alterOptions(alter)
+		} else if !p.accept("ADD") {
+			p.expected("ADD COLUMN, SET or RESET", "ADD", "SET", "RESET").WithHint("for other changes, create a new stream and fill it with INSERT … SELECT")
 		}
 		p.accept("COLUMN")
 		alter.IfNotExists, alter.Column = p.acceptClause("IF", "NOT", "EXISTS"), p.columnDef()
@@ -44,6 +46,20 @@ func (p *parser) stored() syntax.Statement {
 		return p.controlQuery()
 	}
 	return nil
+}
+
+func (p *parser) alterOptions(alter *syntax.Alter) *syntax.Alter {
+	for range 2 {
+		if alter.Set == nil && p.accept("SET") {
+			alter.Set = p.options()
+		} else if alter.Reset == nil && p.accept("RESET") {
+			p.parenthesised(func() {
+				name := p.label("the name of an option")
+				alter.Reset = append(alter.Reset, syntax.Name{Text: strings.ToLower(name.Text), Span: name.Span})
+			})
+		}
+	}
+	return alter
 }
 
 func (p *parser) variable() syntax.Name {

@@ -113,11 +113,13 @@ type Change struct {
 	Where *Expr
 }
 
-// Alter is ALTER STREAM … ADD COLUMN.
+// Alter is ALTER STREAM … ADD COLUMN, or else SET and RESET of options.
 type Alter struct {
 	Name        Name
 	Column      ColumnDef
 	IfNotExists bool
+	Set         []Option
+	Reset       []Name
 }
 
 // Subscribe is SUBSCRIBE of a query or a name.
