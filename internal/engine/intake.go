@@ -42,6 +42,9 @@ type intake struct {
 	mu sync.Mutex
 	intakeReport
 	position []byte
+	// applied are the options in force, once it listens. They follow the catalog's when altered is signalled.
+	applied algebra.Options
+	altered chan struct{}
 }
 
 // The states of a source or sink, besides finished and failed.
@@ -73,6 +76,7 @@ type tally struct{ Messages, Rows, Late, BadRows, BadCells, Shed, Lost int64 }
 // A ledger is what an intake goes on from. It is a note that commits with the rows.
 type ledger struct {
 	tally
+	Floor    int64  `json:",omitempty"` // the watermark when the options last changed
 	Time     int64  `json:",omitempty"`
 	Position []byte `json:",omitempty"`
 	Given    int64  `json:",omitempty"` // rows of a replay
@@ -286,7 +290,9 @@ const (
 // pressure returns why sources must wait, or "".
 func (e *Engine) pressure() string {
 	if e.store.Backlog() > mostBacklog {
-		if _ = e.background().saveQueries(); e.store.Backlog() > mostBacklog { // a query that cannot be saved has failed, and says so
+		// A state may be large, so only a query that holds much of the log itself is saved.
+		holdsMuch := func(q *standing) bool { return q.weight > mostBacklog/2 }
+		if _ = e.background().saveQueries(holdsMuch); e.store.Backlog() > mostBacklog { // a query that cannot be saved has failed, and says so
 			return "a subscription is not being read, or a query is stopped or has failed"
 		}
 	}
