@@ -200,6 +200,15 @@ func TestKeyedOperatorsAreSplit(t *testing.T) {
 	f.await(hosts, "gw w1 w2")
 	f.flowing(func() { f.signal("w1", syscall.SIGTERM) })
 	f.expectAlone(view, "middle")
+
+	// The nodes' memory shrinks until one of them no longer has room for all keys.
+	f.startWorker("w1")
+	for memory := 1 << 20; !strings.Contains(f.do(hosts), " ") || memory == 1<<20; memory = memory * 3 / 4 {
+		for _, node := range []string{"base", "gw", "w1", "w2"} {
+			f.do(fmt.Sprintf("CREATE OR REPLACE NODE %s WITH (memory = %d)", node, memory))
+		}
+		f.do("DROP QUERY q; CREATE QUERY q AS INSERT INTO middle_rows SELECT window_end, k, median(v) FROM s [RANGE 1 HOUR] GROUP BY k")
+	}
 }
 
 func TestClusterRefusals(t *testing.T) {

@@ -18,6 +18,8 @@ type step struct {
 	operators *exec.Step
 	tap       *engine.Tap
 	gates     []gate
+	// restoring says that what new operators give of their constants has been given before.
+	restoring bool
 
 	// readers are on this node. If any other node reads it, it has unsent, which are the last of its rows.
 	readers      []edge
@@ -43,6 +45,9 @@ const (
 
 // Push and Advance make a step an exec.Sink.
 func (s *step) Push(b *batch.Batch) error {
+	if s.restoring {
+		return nil
+	}
 	first := s.rows
 	if s.rows += int64(b.N); s.born != 0 {
 		s.delay = time.Now().UnixNano() - s.born

@@ -173,9 +173,11 @@ func (s *step) open(saved checkpoint, state []byte) (err error) {
 	case source:
 		s.tap, err = s.engine.OpenTap(s.key, s.plan, s.design.MemoryLimit, state, saved.Position, s)
 	default:
-		if s.operators, err = exec.NewStep(s.plan, batch.DefaultRows, s.design.MemoryLimit, s); err == nil && state != nil {
+		s.restoring = state != nil
+		if s.operators, err = exec.NewStep(s.plan, batch.DefaultRows, s.design.MemoryLimit, s); err == nil && s.restoring {
 			err = s.operators.Restore(state)
 		}
+		s.restoring = false
 	}
 	s.state = int64(len(state))
 	return err

@@ -48,7 +48,9 @@ func endsSession(names []string) bool { return anyAmong(names, filterOptions, ad
 
 // alterOptions returns once the stream's source, if it runs, has taken up the new options and tried to connect.
 func (r *run) alterOptions(c sql.Bound) error {
-	if err := r.engine.putOptions(c); err != nil {
+	if e := r.engine; e.elsewhere(&c.Stream.Source) && e.readElsewhere(c.Stream) {
+		return c.Locate(fmt.Errorf("%s is being read on the node %s, which would not take up the change\nhint: first drop the queries that read it; one with a retention cannot be changed", c.Stream.Name, c.Stream.Options.Get("node")))
+	} else if err := r.engine.putOptions(c); err != nil {
 		return c.Locate(err)
 	}
 	in := r.engine.intakes.of(c.Stream.ID)

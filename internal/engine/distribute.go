@@ -225,3 +225,16 @@ func fingerprintOf(link *catalog.Stream) algebra.Fingerprint {
 	}
 	return algebra.Fingerprints{}.Of(plan)
 }
+
+// readElsewhere reports whether a job has a stream's definition.
+func (e *Engine) readElsewhere(s *catalog.Stream) bool {
+	e.intakes.mu.Lock()
+	defer e.intakes.mu.Unlock()
+	for _, in := range e.intakes.running {
+		job, _ := jobOf(in.stream) // only a link has one
+		if in.id == s.ID || slices.ContainsFunc(job.Streams, func(other *catalog.Stream) bool { return other.ID == s.ID }) {
+			return true
+		}
+	}
+	return false
+}

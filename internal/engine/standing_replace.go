@@ -61,6 +61,11 @@ func (d *delivery) succeed(q *standing, tail *storage.Tail, history bool) error 
 		}
 		return err
 	}
+	if slices.ContainsFunc(old.Fed, func(s *catalog.Stream) bool {
+		return isLink(&s.Source) && !slices.ContainsFunc(q.Fed, func(other *catalog.Stream) bool { return other.ID == s.ID })
+	}) {
+		d.run.warn(fmt.Sprintf("the query %s ran on other nodes: the new one does not get the rows that were on their way there, or waiting out their lateness", old.Name))
+	}
 	if err := q.skipTo(tail, e.queries.tail.Position()); err != nil {
 		return err
 	}

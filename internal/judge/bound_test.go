@@ -35,6 +35,10 @@ func (*bench) Variable(string, bool) *algebra.Expr           { return nil }
 func (*bench) Inspect(*algebra.Source) error                 { return nil }
 func (*bench) InspectSink(*catalog.Stream) error             { return nil }
 func (*bench) Path(path string) (string, error)              { return path, nil }
+func (*bench) Joined(string) bool                            { return false }
+func (*bench) Pins() bool                                    { return false }
+func (*bench) Types() []*algebra.RowType                     { return nil }
+func (*bench) Transformers() []*catalog.Transformer          { return nil }
 func (*bench) Functions() []*algebra.Function                { return nil }
 func (*bench) Warn(string)                                   {}
 func (*bench) Constant(e *algebra.Expr) (batch.Value, error) { return exec.Constant(e) }
