@@ -226,6 +226,11 @@ func TestClusterRefusals(t *testing.T) {
 			t.Errorf("%q: %s", args, stderr)
 		}
 	}
+	check(t, os.CopyFS(f.path("copy"), os.DirFS(f.path("gw"))))
+	twin, stderr := process(t, "node", "--name", "gw", "--join", f.nats, "--token-file", f.path("token"), "--db", f.path("copy"))
+	if _ = twin.Run(); !strings.Contains(stderr.String(), "the name gw is taken") {
+		t.Errorf("a worker on a copy of another's database: %s", stderr)
+	}
 	conn, err := nats.Connect(f.nats, nats.Token("sesame"))
 	check(t, err)
 	defer conn.Close()
@@ -249,4 +254,59 @@ func TestClusterRefusals(t *testing.T) {
 		f.await("SELECT count(*) > 100 FROM t", "true")
 	})
 	f.await("SELECT DISTINCT query FROM system.steps", "good")
+}
+
+func TestAFailingJobGivesItsRowsFirst(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "", "gw", "w1")
+	f.do(liveLog + `query p = Sense[stream=s] -> Threshold["CASE WHEN v < 0 THEN k::INT > 0 ELSE true END", node="gw"] -> Delta[field=v, node="w1"];
+		CREATE TABLE t (v DOUBLE); CREATE QUERY q AS INSERT INTO t SELECT v FROM p`)
+	f.expectError("DROP NODE gw", "has steps of running queries")
+	// With the next node held up, the failure comes while the rows before it are on their way.
+	f.signal("w1", syscall.SIGSTOP)
+	f.write(100)
+	f.appendLog([]byte("1767225700,last,1\n"))
+	f.await("SELECT rows FROM system.sources", "101")
+	f.appendLog([]byte("1767225701,bad,-1\n1767225702,after,1\n"))
+	f.until("the gateway fails", func() bool { return strings.Contains(f.members["gw"].said(), "a job has failed") })
+	f.signal("w1", syscall.SIGCONT)
+	f.await("SELECT state, error LIKE 'on the node gw%' FROM system.queries", "failed,true")
+	f.await("SELECT count(*) >= 99 FROM t", "true")
+}
+
+func TestAWorkerStartedWronglyKeepsItsQueue(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "", "gw")
+	f.do(liveLog + "CREATE TABLE t (v DOUBLE); CREATE QUERY q AS INSERT INTO t SELECT v FROM s")
+	f.signal("gw", syscall.SIGTERM)
+	f.write(100)
+	f.appendLog([]byte("1767225700,last,1\n"))
+	m := &member{}
+	m.cmd, _ = process(t, "node", "--name", "gw", "--join", f.nats, "--token-file", f.path("token"), "--db", f.path("gw"))
+	m.cmd.Stderr, f.members["gw"] = m, m
+	check(t, m.cmd.Start())
+	f.until("it says why it waits", func() bool { return strings.Contains(m.said(), "a task cannot start") })
+	f.signal("gw", syscall.SIGTERM)
+	f.startWorker("gw")
+	f.await("SELECT count(*) >= 100, (SELECT state FROM system.queries) FROM t", "true,running")
+}
+
+func TestOnlyJobsThatForgetAreShared(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "", "gw")
+	f.do(liveLog + "CREATE TABLE t (n DOUBLE)")
+	for query, jobs := range map[string]string{
+		"SELECT v FROM s WHERE v > 1":               "1",
+		"SELECT avg(v) FROM s [RANGE 10s SLIDE 5s]": "1",
+		"SELECT v FROM s LIMIT 5":                   "2",
+		"SELECT count(*) FROM s [UNBOUNDED]":        "2",
+		"SELECT sum(v) FROM s [ROWS 10 SLIDE 10]":   "2",
+		"SELECT sum(v) OVER (ORDER BY ts) FROM s":   "2",
+	} {
+		f.do("CREATE QUERY a AS INSERT INTO t " + query + "; CREATE QUERY b AS INSERT INTO t " + query)
+		if got := f.do("SELECT count(DISTINCT job) FROM system.steps"); got != jobs {
+			t.Errorf("twice %s is %s jobs, want %s", query, got, jobs)
+		}
+		f.do("DROP QUERY a; DROP QUERY b")
+	}
 }

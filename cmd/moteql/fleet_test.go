@@ -96,9 +96,10 @@ func (f *fleet) startWorker(name string, flags ...string) {
 func (f *fleet) signal(name string, signal syscall.Signal) {
 	m := f.members[name]
 	check(f.TB, m.cmd.Process.Signal(signal))
-	if signal == syscall.SIGKILL {
+	switch signal {
+	case syscall.SIGKILL:
 		_ = m.cmd.Wait()
-	} else if signal == syscall.SIGTERM {
+	case syscall.SIGTERM:
 		check(f.TB, m.cmd.Wait())
 	}
 }

@@ -58,6 +58,7 @@ func (j job) runServer(stderr io.Writer) (err error) {
 	if config.TLS != nil {
 		scheme = "https://"
 	}
+	shedStartUpCode()
 	slog.Info("listening", "url", scheme+listener.Addr().String())
 	return server.Serve(ctx, listener, e, config)
 }

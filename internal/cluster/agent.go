@@ -115,11 +115,12 @@ type shift struct {
 
 func (a *agent) supervise(ctx context.Context, key string, p *post) {
 	var now *shift
+	logged := ""
 	ended := 0 // the last epoch whose task is not to run again
 	halt := func() {
 		if now != nil {
 			now.stop()
-			<-now.done
+			_ = <-now.done // it ends because it was stopped
 			now = nil
 		}
 	}
@@ -141,6 +142,9 @@ func (a *agent) supervise(ctx context.Context, key string, p *post) {
 		case err := <-done:
 			if !errors.Is(err, errOutage) {
 				ended = now.epoch
+			} else if err.Error() != logged {
+				logged = err.Error()
+				slog.Warn("a task cannot start, and is tried again", "job", key, "cause", err)
 			}
 			now.stop()
 			now = nil
@@ -196,12 +200,9 @@ func (a *agent) begin(ctx context.Context, key string, p *post, epoch int) *shif
 
 // conclude follows a task's end. Its failure is the job's.
 func (a *agent) conclude(ctx context.Context, key string, cause error) {
-	switch {
-	case cause == nil, ctx.Err() != nil, errors.Is(cause, errFenced), errors.Is(cause, errGone):
-	case errors.Is(cause, errOutage):
-		slog.Warn("a task cannot start, and is tried again", "job", key, "cause", cause)
+	if errors.Is(cause, errOutage) {
 		sleep(ctx, 500*time.Millisecond)
-	default:
+	} else if isFailure(cause) && ctx.Err() == nil {
 		slog.Warn("a job has failed", "job", key, "cause", cause)
 		_ = a.bus.fail(ctx, key, fmt.Sprintf("on the node %s: %v", a.name, cause)) // the job is gone, or the node is stopping
 	}

@@ -187,6 +187,8 @@ func (b *bus) replicas() int {
 	return 1
 }
 
+const objectBucket = "moteql-objects"
+
 // provide makes the buckets, for the base.
 func (b *bus) provide(ctx context.Context) (err error) {
 	b.members, err = b.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "moteql-members", TTL: death, Storage: jetstream.MemoryStorage, Replicas: b.replicas()})
@@ -194,7 +196,7 @@ func (b *bus) provide(ctx context.Context) (err error) {
 		b.jobs, err = b.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "moteql-jobs", Replicas: b.replicas()})
 	}
 	if err == nil {
-		b.objects, err = b.js.CreateOrUpdateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "moteql-objects", Replicas: b.replicas()})
+		b.objects, err = b.js.CreateOrUpdateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket, Replicas: b.replicas()})
 	}
 	return err
 }
@@ -205,7 +207,7 @@ func (b *bus) find(ctx context.Context) (err error) {
 		b.jobs, err = b.js.KeyValue(ctx, "moteql-jobs")
 	}
 	if err == nil {
-		b.objects, err = b.js.ObjectStore(ctx, "moteql-objects")
+		b.objects, err = b.js.ObjectStore(ctx, objectBucket)
 	}
 	return err
 }

@@ -44,6 +44,21 @@ func (b *bus) publish(ctx context.Context, subject string, f frame) (size int, e
 	return len(data), err
 }
 
+// publishFailure ends a step's frames, so that its readers take all of its rows before they fail too.
+func (b *bus) publishFailure(ctx context.Context, subject string, rows int64, reason string) error {
+	message, _ := binary.Append(nil, binary.LittleEndian, head{First: rows, Failed: true}) // it has a fixed size
+	message = append(message, reason[:min(len(reason), b.chunk())]...)
+	return b.persist(ctx, patience, func(ctx context.Context) error {
+		_, err := b.js.Publish(ctx, subject, message)
+		return err
+	})
+}
+
+// A relayed failure is that of an earlier step, and names its node.
+type relayed struct{ *engine.Failure }
+
+func (r relayed) Unwrap() error { return r.Failure }
+
 // A receiver reads a step's frames from JetStream.
 type receiver struct {
 	bus  *bus
@@ -115,7 +130,9 @@ func (r *receiver) take(message []byte, rows *batch.Batch, more bool, use func(a
 		return damaged(err)
 	}
 	data := message[headBytes:]
-	if h.Parts > 1 {
+	if h.Failed {
+		return relayed{&engine.Failure{Message: string(data)}}
+	} else if h.Parts > 1 {
 		i := slices.IndexFunc(r.partial, func(a *assembly) bool { return a.ID == h.ID })
 		if i < 0 && h.Part == 0 {
 			i, r.partial = len(r.partial), append(r.partial, &assembly{head: h, begins: r.next - 1})

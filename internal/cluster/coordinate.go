@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -188,10 +189,37 @@ func (b *Base) tidy() {
 				b.purge(key, d, r)
 			}
 		}
+		if round%60 == 59 {
+			b.discardModules()
+		}
 		if round%600 == 599 {
 			ctx, cancel := context.WithTimeout(b.life, patience)
 			_ = b.bus.jobs.PurgeDeletes(ctx) // or else the next time
 			cancel()
+		}
+	}
+}
+
+// discardModules deletes those that no job has.
+func (b *Base) discardModules() {
+	b.placing.Lock()
+	defer b.placing.Unlock()
+	ctx, cancel := context.WithTimeout(b.life, patience)
+	defer cancel()
+	var used []string
+	for key := range b.records() {
+		d, err := b.designOf(ctx, key)
+		if err != nil {
+			return
+		}
+		for _, s := range d.Steps {
+			used = append(used, s.Modules...)
+		}
+	}
+	objects, _ := b.bus.objects.List(ctx) // or else the next time
+	for _, o := range objects {
+		if len(o.Name) == 2*sha256.Size && !slices.Contains(used, o.Name) {
+			b.bus.discard(o.Name)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -195,6 +196,10 @@ func (b *Base) Read(ctx context.Context, key string, from engine.Offset, use fun
 		next.Rows.Reset()
 		return err
 	})
+	if _, failed := errors.AsType[relayed](err); failed && next.Rows.N > 0 {
+		next.Next = g.Offset
+		err = cmp.Or(use(next), err)
+	}
 	if errors.Is(err, ended) {
 		asking, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()

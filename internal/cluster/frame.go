@@ -27,6 +27,8 @@ type head struct {
 	// ID tells its parts from those of another, which a second run of the step may be sending.
 	ID          uint64
 	Part, Parts uint32
+	// Failed says that the step has failed after its First rows, and that the message has the reason in place of more.
+	Failed bool
 }
 
 var headBytes = binary.Size(head{})

@@ -19,10 +19,10 @@ import (
 
 // A member is what a node tells of itself at each heartbeat. Its key lapses at the time of death, which frees the name.
 type member struct {
-	// Identity is its database's, so that a node which restarts need not wait for its own name.
-	Name, Identity string
-	Cores          int
-	Load           float64
+	// Identity is its database's, so that a node which restarts waits less for its own name. Process tells copies of that apart.
+	Name, Identity, Process string
+	Cores                   int
+	Load                    float64
 	// Battery is in joules, or 0 if the node does not know.
 	Battery float64 `json:",omitempty"`
 	Leaving bool    `json:",omitempty"`
@@ -36,9 +36,12 @@ type pulse struct {
 	*agent
 	self     member
 	revision uint64
-	battery  func() (float64, error) // may be nil
-	leaving  atomic.Bool
-	hurry    chan struct{} // has room for one signal
+	// rival is the last revision seen of another process's, and rivalSince when it was first seen.
+	rival      uint64
+	rivalSince time.Time
+	battery    func() (float64, error) // may be nil
+	leaving    atomic.Bool
+	hurry      chan struct{} // has room for one signal
 }
 
 func newPulse(a *agent, battery func() (float64, error)) (*pulse, error) {
@@ -48,7 +51,7 @@ func newPulse(a *agent, battery func() (float64, error)) (*pulse, error) {
 			return nil, err
 		}
 	}
-	self := member{Name: a.name, Identity: string(a.engine.Note(note)), Cores: runtime.GOMAXPROCS(0)}
+	self := member{Name: a.name, Identity: string(a.engine.Note(note)), Process: rand.Text(), Cores: runtime.GOMAXPROCS(0)}
 	return &pulse{agent: a, self: self, battery: battery, hurry: make(chan struct{}, 1)}, nil
 }
 
@@ -78,12 +81,19 @@ func (p *pulse) beat(ctx context.Context) (err error) {
 	case errors.Is(err, jetstream.ErrKeyNotFound):
 		p.revision, err = p.bus.members.Create(ctx, token(p.name), data)
 	case err != nil:
-	case json.Unmarshal(entry.Value(), &holder) != nil || holder.Identity != p.self.Identity:
+	case json.Unmarshal(entry.Value(), &holder) != nil || holder.Identity != p.self.Identity || holder.Process != p.self.Process && !p.hasMissedABeat(entry.Revision()):
 		err = final{fmt.Errorf("%w: the name %s is taken by a node that is running", ErrRefused, p.name)}
 	default:
 		p.revision, err = p.bus.members.Update(ctx, token(p.name), data, entry.Revision())
 	}
 	return err
+}
+
+func (p *pulse) hasMissedABeat(revision uint64) bool {
+	if revision != p.rival {
+		p.rival, p.rivalSince = revision, time.Now()
+	}
+	return time.Since(p.rivalSince) > 2*heartbeat
 }
 
 // claim takes the name. It waits out a holder that has just died, as one without a database has when it is restarted.

@@ -121,8 +121,10 @@ func (s *step) send() error {
 	defer s.workOn(s.workOn(nil))
 	n := int64(s.unsent.N)
 	size, err := s.bus.publish(s.ctx, subjectOf(s.key, s.index), frame{head{First: s.rows - n, Rows: n, Mark: s.mark, Born: s.unsentBorn}, s.unsent})
-	s.told, s.bytes = s.mark, s.bytes+int64(size)
-	s.unsent.Reset()
+	if err == nil {
+		s.told, s.bytes = s.mark, s.bytes+int64(size)
+		s.unsent.Reset()
+	}
 	return err
 }
 

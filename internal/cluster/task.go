@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,7 +46,7 @@ type task struct {
 
 // errOutage wraps what may go well at another try, and errFenced says that the task's steps are no longer this node's.
 var (
-	errOutage = errors.New("NATS is not answering as it should")
+	errOutage = errors.New("the task cannot go on for now")
 	errFenced = errors.New("the steps have been given to another node")
 	errHalted = errors.New("the task has stopped")
 )
@@ -67,13 +68,18 @@ func (t *task) stepAt(index int) *step {
 	return nil
 }
 
-// run returns nil after a hand-over, and else why it has stopped.
+// run returns nil after a hand-over or a failure that it has passed on, and else why it has stopped.
 func (t *task) run(ctx context.Context) (err error) {
+	life := ctx
 	ctx, stop := context.WithCancelCause(ctx)
 	var inputs sync.WaitGroup
+	opened := false
 	defer func() {
 		stop(nil)
-		inputs.Wait()
+		if inputs.Wait(); opened && life.Err() == nil && isFailure(err) {
+			t.ctx = life
+			err = t.passOn(err)
+		}
 		t.close()
 	}()
 	defer caught(&err)
@@ -86,6 +92,7 @@ func (t *task) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	opened = true
 	for _, s := range t.steps {
 		for _, read := range t.inputsOf(s) {
 			inputs.Go(func() {
@@ -104,6 +111,31 @@ func (t *task) run(ctx context.Context) (err error) {
 		return err
 	}
 	return context.Cause(ctx)
+}
+
+// isFailure reports whether what ended a task is to end its job.
+func isFailure(err error) bool {
+	return err != nil && !errors.Is(err, errOutage) && !errors.Is(err, errFenced) && !errors.Is(err, errGone)
+}
+
+// passOn sends the rows that the steps gave before a failure, and then that. The base ends the job when it gets there.
+func (t *task) passOn(cause error) error {
+	reason := fmt.Sprintf("on the node %s: %v", t.name, cause)
+	if _, ok := errors.AsType[relayed](cause); ok {
+		reason = cause.Error()
+	} else {
+		slog.Warn("a job has failed", "job", t.key, "cause", cause)
+	}
+	err, sent := t.flush(true), false
+	for _, s := range t.steps {
+		if err == nil && s.unsent != nil && s.mark != batch.EndOfTime {
+			err, sent = t.bus.publishFailure(t.ctx, subjectOf(t.key, s.index), s.rows, reason), true
+		}
+	}
+	if err != nil || !sent {
+		return cause
+	}
+	return nil
 }
 
 // caught keeps a fault in one job from ending the node.
@@ -131,8 +163,8 @@ func (t *task) open(r *record) error {
 	}
 	for _, i := range slices.Backward(stepsOn(r.Sites, t.name)) {
 		s, saved := &step{task: t, index: i, mark: batch.NoTime, told: batch.NoTime}, r.Saved[i]
-		if s.plan, err = t.localPlan(t.design, i); err != nil {
-			return err
+		if s.plan, err = t.localPlan(t.design, i); err != nil { // it passed when it was installed, so the node has been started otherwise since
+			return fmt.Errorf("%w: %v", errOutage, err)
 		}
 		s.gates = make([]gate, len(t.design.Steps[i].Inputs))
 		for k, at := range saved.Inputs {

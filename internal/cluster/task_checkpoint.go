@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -134,6 +135,11 @@ func (b *bus) discard(names ...string) {
 	defer cancel()
 	for _, name := range names {
 		if err := b.objects.Delete(ctx, name); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
+			return
+		}
+		// The store would keep a marker of the deletion for good, under this subject.
+		stream, err := b.js.Stream(ctx, "OBJ_"+objectBucket)
+		if err != nil || stream.Purge(ctx, jetstream.WithPurgeSubject("$O."+objectBucket+".M."+base64.URLEncoding.EncodeToString([]byte(name)))) != nil {
 			return
 		}
 	}

@@ -180,7 +180,7 @@ func (r *run) linkFor(job Job, n *algebra.Node) (*catalog.Stream, error) {
 		return link, nil
 	}
 	e.linking.Lock()
-	if equal := e.intakes.linkLike(link); equal != nil {
+	if equal := e.intakes.linkLike(link); equal != nil && shareable(n) {
 		link = equal
 	}
 	r.preparing = append(r.preparing, link)
@@ -195,6 +195,28 @@ func (r *run) linkFor(job Job, n *algebra.Node) (*catalog.Stream, error) {
 		return nil, r.ctx.Err()
 	}
 	return link, in.report().failure
+}
+
+// shareable reports whether a client may join a job that runs. What that remembers of earlier
+// rows must lapse within a window of time, unless it is for a transformer, which all clients share.
+func shareable(job *algebra.Node) bool {
+	remembers, transforms := false, false
+	for _, n := range job.Operators() {
+		switch op := n.Op.(type) {
+		case *algebra.Limit, *algebra.Until:
+			return false
+		case *algebra.Transform:
+			transforms = true
+		case *algebra.Window:
+			remembers = remembers || !slices.Contains([]algebra.WindowKind{algebra.PeriodicWindow, algebra.RangeWindow, algebra.NowWindow}, op.Kind)
+		case *algebra.Join:
+			remembers = remembers || !n.Relation
+		case *algebra.Scan, *algebra.Reorder, *algebra.Mark, *algebra.Filter, *algebra.Project, *algebra.Unnest, *algebra.Union, *algebra.Aggregate, *algebra.Report:
+		default:
+			remembers = true
+		}
+	}
+	return transforms || !remembers
 }
 
 const preparerPrefix = "preparing/"

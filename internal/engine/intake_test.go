@@ -36,6 +36,16 @@ func TestSilenceClosesWindows(t *testing.T) {
 	})
 }
 
+func TestALiveStreamOfATypeHasItsArrivalTime(t *testing.T) {
+	inRig(t, false, func(r *rig) {
+		r.do(`CREATE TYPE reading (id TEXT, v INT); CREATE STREAM s OF reading WITH (connector = 'rig', retention = 'forever')`)
+		r.wait(30 * time.Second)
+		r.publish(reading("a", 5, 1))
+		r.wait(time.Second)
+		r.expect("SELECT (epoch(ts) - 946684800)::INT, v FROM s", "30,1")
+	})
+}
+
 func TestAnOutageIsNoSilence(t *testing.T) {
 	inRig(t, false, func(r *rig) {
 		r.do(counting(""))

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
@@ -12,6 +13,14 @@ import (
 )
 
 func (r *run) changeNetwork(c sql.Bound) error {
+	for _, d := range c.Network {
+		if cluster := r.engine.cluster; d.Drop && d.Kind == network.NodeKind && cluster != nil &&
+			slices.ContainsFunc(cluster.Workers(), func(w Worker) bool {
+				return strings.EqualFold(w.Name, d.Name) && w.Name != network.BaseName && w.Steps > 0
+			}) {
+			return c.Locate(fmt.Errorf("the node %s has steps of running queries\nhint: SHOW STEPS lists them; stop the worker, and drop the queries that read its streams", d.Name))
+		}
+	}
 	if _, err := r.engine.catalog.ChangeNetwork(c.Network, c.Conflict); err != nil {
 		return c.Locate(err)
 	}

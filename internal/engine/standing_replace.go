@@ -53,18 +53,19 @@ func (d *delivery) succeed(q *standing, tail *storage.Tail, history bool) error 
 	old := e.queries.standingNamed(q.Name)
 	if old == nil || old.State == finished || history && !slices.ContainsFunc(old.Fed, func(s *catalog.Stream) bool { return s.Passing() || !s.Fed() }) {
 		return d.register(q)
-	} else if !old.runs() {
+	}
+	if old.State != failed && slices.ContainsFunc(old.Fed, func(s *catalog.Stream) bool {
+		return isLink(&s.Source) && !slices.ContainsFunc(q.Fed, func(other *catalog.Stream) bool { return other.ID == s.ID })
+	}) {
+		d.run.warn(fmt.Sprintf("the query %s ran on other nodes: the new one does not get the rows that were on their way there, or waiting out their lateness", old.Name))
+	}
+	if !old.runs() {
 		unread := old.hasUnread(e)
 		err := d.register(q)
 		if err == nil && unread {
 			d.run.warn(fmt.Sprintf("the query %s was %s, with rows yet to process that the new one will not get; if they are stored, REFRESH QUERY makes up for them", old.Name, old.state()))
 		}
 		return err
-	}
-	if slices.ContainsFunc(old.Fed, func(s *catalog.Stream) bool {
-		return isLink(&s.Source) && !slices.ContainsFunc(q.Fed, func(other *catalog.Stream) bool { return other.ID == s.ID })
-	}) {
-		d.run.warn(fmt.Sprintf("the query %s ran on other nodes: the new one does not get the rows that were on their way there, or waiting out their lateness", old.Name))
 	}
 	if err := q.skipTo(tail, e.queries.tail.Position()); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/option"
 	"github.com/moteql/moteql/internal/suggest"
@@ -157,13 +158,16 @@ func (b *binder) refuseViewsOf(name syntax.Name) {
 	}
 }
 
-// columnsOf declares those of CREATE STREAM name OF type. A stream has an event time even if its type leaves that out.
+// columnsOf declares those of CREATE STREAM name OF type. A stream has an event time even if its type leaves that out:
+// a live one then gets the time of arrival, as any does that declares none.
 func (b *binder) columnsOf(written *syntax.Create) (columns []syntax.ColumnDef) {
 	t := b.typeNamed(written.Of)
 	add := func(name string, typ batch.Type) {
 		columns = append(columns, syntax.ColumnDef{Name: syntax.Name{Text: name, Span: written.Of.Span}, Type: typ})
 	}
-	if written.Kind == "stream" {
+	live, _ := connector.Named(optionsOf(written.Options).Get("connector"))
+	timed := slices.ContainsFunc(t.Attributes, func(a algebra.Attribute) bool { return sameName(a.Name, algebra.TimeAttribute) })
+	if written.Kind == "stream" && (timed || live.Source == nil) {
 		add(algebra.TimeAttribute, batch.Timestamp)
 	}
 	for _, a := range t.Attributes {
