@@ -53,6 +53,8 @@ const (
 	ExplainPlacement
 	ExplainDelay
 	Simulate
+	ExplainFor // the partial query of Node
+	Export     // to the folder that Sink names
 
 	// These give Name to Type or Transformer, or drop it if that is nil.
 	DefineType
@@ -87,6 +89,7 @@ type Command struct {
 	Streams []*Stream
 	// Marked is Plan with marks for its operators' hints. Visualize has it too.
 	Marked   *algebra.Node
+	Node     string
 	Network  []network.Definition
 	Conflict network.Conflict
 	// Sink, unless nil, is a Copy or an Insert. Its Plan stands for this command's, with the sink's columns.

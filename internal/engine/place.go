@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/adapters/target"
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
@@ -32,7 +33,7 @@ func (r *run) place(c sql.Bound, lost *losses) (*planner.Placement, error) {
 	s := &r.settings
 	var reading error
 	p, err := planner.Place(r.ctx, c.Marked, exec.Constant, planner.Request{
-		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Survey: c.Verb == catalog.Simulate,
+		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Targets: target.Languages(), Survey: c.Verb == catalog.Simulate,
 		Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: int64(s.budget), Heartbeat: s.heartbeat, Curfew: s.curfew,
 		Read: func(plan *algebra.Node, most int64) (chunks []*batch.Batch, _ error) {
 			reading = r.executeCounting(r.optimizeHere(algebra.New(&algebra.Limit{Count: most}, plan)), func(b *batch.Batch) error {
@@ -84,7 +85,7 @@ func deploymentOf(name string, plan *placed.Plan) *catalog.Deployment {
 	seen := map[catalog.PartialStream]bool{}
 	for _, f := range plan.Flows {
 		step := plan.Steps[f.From.Step]
-		s := catalog.PartialStream{Operator: step.Operators[len(step.Operators)-1].ID, Sender: nodes[f.From.Node].Name, Receiver: nodes[f.To.Node].Name}
+		s := catalog.PartialStream{Operator: step.ID(), Sender: nodes[f.From.Node].Name, Receiver: nodes[f.To.Node].Name}
 		if f.From.Node == f.To.Node || seen[s] {
 			continue
 		}

@@ -177,6 +177,10 @@ func (r *run) perform(c sql.Bound) (result *Result, err error) {
 		err = r.explainPlacement(c, result)
 	case catalog.ExplainDelay:
 		err = r.explainDelay(c, result)
+	case catalog.ExplainFor:
+		err = r.explainFor(c, result)
+	case catalog.Export:
+		err = r.export(c, result)
 	case catalog.Simulate:
 		err = r.simulate(c, result)
 	default:

@@ -38,7 +38,7 @@ func (l *layout) host(c *piece) error {
 			known[in.motes].add(l.estimator, c.operators, c.motes, false)
 		}
 		in = c.onMote(in, known[in.motes])
-		if err := l.refusal(c, node, load{cycles: in.cycles + l.loads[node].cycles, state: in.state + l.loads[node].state}); err != nil {
+		if err := l.refusal(c, node, load{cycles: in.cycles + l.loads[node].cycles, state: in.state + l.loads[node].state, each: true}); err != nil {
 			return err
 		}
 		hosted[node], l.hosts[placed.Instance{Step: c.index, Node: sender.node}] = in, node

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -24,7 +26,7 @@ func (v *variant) refusal(c *piece, node int, l load) error {
 	if v.down != nil && v.down[node] {
 		return fmt.Errorf("the node %s is down, and %s is pinned to it", n.Name, v.name(c))
 	}
-	if lacking := c.lacks(n.Type); lacking != "" {
+	if lacking := v.lacks(c, n.Type, l.each); lacking != "" {
 		return fmt.Errorf("the node %s is a %s, which lacks %s for %s\nhint: system.node_types lists what each type runs", n.Name, n.Type.Name, lacking, strings.TrimPrefix(v.name(c), "the operator "))
 	}
 	return v.overload(node, l, func() string { return v.name(c) })
@@ -48,10 +50,15 @@ func (v *variant) overload(node int, l load, what func() string) error {
 	return nil
 }
 
-// lacks names the first thing in a piece that a type of node cannot run.
-func (c *piece) lacks(t *network.Type) string {
-	lacking, known := c.lacking[t]
-	if known {
+type ability struct {
+	*network.Type
+	each bool
+}
+
+// lacks names the first thing in a piece that a type of node cannot run, as one of its fleet's motes or else for all rows.
+func (v *variant) lacks(c *piece, t *network.Type, each bool) string {
+	lacking, known := c.lacking[ability{t, each}]
+	if known || c.root == nil {
 		return lacking
 	}
 	operators := c.operators
@@ -63,6 +70,29 @@ func (c *piece) lacks(t *network.Type) string {
 			break
 		}
 	}
-	c.lacking[t] = lacking
+	if language := v.Targets[t.Target]; language != nil && lacking == "" {
+		lacking = language.Lacks(c.plan(each))
+	}
+	c.lacking[ability{t, each}] = lacking
 	return lacking
+}
+
+// plan returns what an instance runs, whatever the places of its inputs.
+func (c *piece) plan(each bool) *algebra.Node {
+	switch {
+	case c.source != nil:
+		return c.root
+	case c.gather != nil:
+		return c.mergePlan()
+	case each:
+		return c.share.Node
+	}
+	var build func(n *algebra.Node) *algebra.Node
+	build = func(n *algebra.Node) *algebra.Node {
+		if i := slices.IndexFunc(c.inputs, func(input *piece) bool { return input.root == n }); i >= 0 {
+			return receive(i, n)
+		}
+		return n.MapInputs(build)
+	}
+	return build(c.root)
 }

@@ -34,7 +34,7 @@ type piece struct {
 	whole, each estimates
 	// stateMeasured says that whole has the real size of its state.
 	stateMeasured bool
-	lacking       map[*network.Type]string
+	lacking       map[ability]string
 	beat          *algebra.Window
 	beatKnown     bool
 }
@@ -86,7 +86,7 @@ func (p *placer) cut(plan *algebra.Node) (*variant, error) {
 	last := pieceOf(plan)
 	v.pieces = append(v.pieces, &piece{inputs: []*piece{last}, pin: network.Base})
 	for i, c := range v.pieces {
-		c.index, c.lacking = i, map[*network.Type]string{}
+		c.index, c.lacking = i, map[ability]string{}
 		for _, input := range c.inputs {
 			input.readers = append(input.readers, c)
 		}
@@ -209,6 +209,8 @@ type load struct {
 	out           *estimate.Estimate
 	rowsIn        float64
 	cycles, state float64
+	// each says that the instance is one of a fleet's.
+	each bool
 }
 
 func (e estimates) load(operators []*algebra.Node) (l load) {
@@ -225,7 +227,11 @@ func (c *piece) estimates(each bool) estimates {
 	return c.whole
 }
 
-func (c *piece) load(each bool) load { return c.loadBy(c.estimates(each)) }
+func (c *piece) load(each bool) load {
+	l := c.loadBy(c.estimates(each))
+	l.each = each
+	return l
+}
 
 func (c *piece) loadBy(e estimates) load {
 	l := e.load(c.operators)

@@ -20,6 +20,8 @@ import (
 type Request struct {
 	Network *network.Network
 	Facts   catalog.Facts
+	// Targets has the languages by name. A type whose own is not among them is judged by its lists alone.
+	Targets map[string]placed.Target
 
 	Method            place.Method
 	Objective         placed.Objective

@@ -48,9 +48,11 @@ func networkTable(name string) (*catalog.Stream, network.Kind) {
 }
 
 func (b *binder) placing(written *syntax.Placing) *catalog.Command {
-	verbs := map[string]catalog.Verb{"placement": catalog.ExplainPlacement, "delay": catalog.ExplainDelay, "simulate": catalog.Simulate}
+	verbs := map[string]catalog.Verb{
+		"placement": catalog.ExplainPlacement, "delay": catalog.ExplainDelay, "simulate": catalog.Simulate, "for": catalog.ExplainFor, "export": catalog.Export,
+	}
 	b.marking = true
-	c := &catalog.Command{Verb: verbs[written.Verb], Marked: b.query(written.Query, nil, nil).node}
+	c := &catalog.Command{Verb: verbs[written.Verb], Node: written.Node.Text, Marked: b.query(written.Query, nil, nil).node}
 	if s, ok := b.Stream(written.Name.Text); ok {
 		c.Name = s.Name
 	}

@@ -57,10 +57,17 @@ func (p *parser) atPlacing(i int) bool {
 
 func (p *parser) placing() *syntax.Placing {
 	p.accept("EXPLAIN")
-	placing := &syntax.Placing{Verb: p.oneOf("PLACEMENT", "DELAY", "SIMULATE")}
+	placing := &syntax.Placing{Verb: p.oneOf("PLACEMENT", "DELAY", "SIMULATE", "FOR", "EXPORT")}
+	if placing.Verb == "for" {
+		placing.Node = p.nodeName()
+	}
 	bare := p.atName() && !p.atAny(queryHeads...)
 	if placing.Query = p.subject(); bare && p.err == nil {
 		placing.Name = placing.Query.Select.From.Name
+	}
+	if placing.Verb == "export" {
+		p.expect("TO")
+		placing.Path = p.path()
 	}
 	return placing
 }

@@ -10,7 +10,7 @@ import (
 
 var (
 	queryHeads     = []string{"SELECT", "WITH", "VALUES", "ISTREAM", "DSTREAM", "RSTREAM"}
-	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "ANALYZE", "SIMULATE",
+	statementHeads = slices.Concat(queryHeads, []string{"CREATE", "DROP", "INSERT", "COPY", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "ANALYZE", "SIMULATE", "EXPORT",
 		"UPDATE", "DELETE", "ALTER", "SUBSCRIBE", "START", "STOP", "REFRESH", "BACKUP", "CHECKPOINT", "REBALANCE"})
 	kinds = []string{"STREAM", "TABLE", "VIEW", "SINK"}
 )
@@ -30,7 +30,7 @@ func (p *parser) statement() syntax.Statement {
 		return p.topology()
 	case p.atTyping():
 		return p.typing()
-	case p.atPlacing(p.pos):
+	case p.atPlacing(p.pos) || p.at("EXPORT") || p.hasAt(p.pos, "EXPLAIN", "FOR"):
 		return p.placing()
 	case p.accept("ANALYZE"):
 		p.skipKind()

@@ -96,9 +96,10 @@ type Topology struct {
 	Drop, OrReplace, Lenient bool
 }
 
-// Placing is EXPLAIN PLACEMENT, EXPLAIN DELAY or SIMULATE, perhaps inside COPY (…) TO a Path.
+// Placing is EXPLAIN PLACEMENT, EXPLAIN DELAY or SIMULATE, perhaps inside COPY (…) TO a Path; or EXPLAIN FOR a Node, or EXPORT TO a Path.
 type Placing struct {
-	Verb    string // "placement", "delay" or "simulate"
+	Verb    string // "placement", "delay", "simulate", "for" or "export"
+	Node    Name
 	Query   *Query
 	Name    Name // if the query is a bare name
 	Path    Name
