@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/adapters/internal/input"
+	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -96,7 +97,7 @@ func CheckSource(s *algebra.Source) error {
 	format := held
 	if path := s.Options.Get("path"); s.Options.Has("path") {
 		format = formatOf(path, s.Options)
-		if err := checkFormat(path, format, s.Options, readable); err != nil {
+		if err := checkFormat(path, format, s.Options, allReadable); err != nil {
 			return err
 		}
 	}
@@ -104,6 +105,8 @@ func CheckSource(s *algebra.Source) error {
 		return err
 	}
 	if err := checkCombinations(s); err != nil {
+		return err
+	} else if _, err := mote.LayoutOf(s); err != nil && format == mote.Format {
 		return err
 	}
 	for _, c := range s.Columns {

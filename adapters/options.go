@@ -28,16 +28,18 @@ type Option struct {
 const held = ""
 
 var (
-	readable  = []string{"csv", "jsonl", "parquet"}
-	textual   = []string{"csv", "jsonl"}
-	delimited = []string{"csv"}
+	readable    = []string{"csv", "jsonl", "parquet"}
+	allReadable = []string{"csv", "jsonl", "parquet", "mote"}
+	textual     = []string{"csv", "jsonl"}
+	delimited   = []string{"csv"}
 )
 
 // SourceOptions lists the options of CREATE STREAM and CREATE TABLE.
 func SourceOptions() []Option {
 	return []Option{
 		{Name: "path", Doc: "A file or glob; .gz and .zst are unpacked, and '-' is standard input.", Check: option.NotEmpty},
-		{Name: "format", Doc: "csv, jsonl or parquet; by default from the extension, else csv.", formats: readable},
+		{Name: "format", Doc: "csv, jsonl, parquet or mote; by default from the extension, else csv.", formats: allReadable},
+		{Name: "layout", Doc: "What the packets of exported firmware hold, as EXPORT writes it.", formats: []string{"mote"}},
 		{Name: "delimiter", Doc: "The character between fields; ' ' is any run of blanks. By default comma, semicolon or tab, as the first lines have it.", Check: isDelimiter, formats: delimited},
 		{Name: "decimal", Doc: "The decimal mark, '.' or ','.", Check: option.OneOf(".", ","), formats: delimited},
 		{Name: "header", Doc: "Whether the first record names the columns; by default it does unless it looks like data.", Check: option.Bool, formats: delimited},
@@ -55,8 +57,8 @@ func SourceOptions() []Option {
 		{Name: "node_column", Doc: "The column that names each row's node. Library operators keep their state for each node.", Check: option.NotEmpty},
 		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: option.Duration},
 		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: option.NotEmpty},
-		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: option.OneOf("fail", "skip", "null"), formats: readable},
-		{Name: "speed", Doc: "Replays the file as a live stream, so many times as fast as it was recorded.", Check: isSpeed, formats: readable},
+		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: option.OneOf("fail", "skip", "null"), formats: allReadable},
+		{Name: "speed", Doc: "Replays the file as a live stream, so many times as fast as it was recorded.", Check: isSpeed, formats: allReadable},
 		{Name: "retention", Doc: "How long a stream without a path keeps its rows, behind the newest: a duration, or 'forever'.", Check: isRetention},
 		{Name: "unique", Doc: "The columns whose values, when repeated, make a row a repeat to drop.", List: true, Check: option.NotEmpty},
 		{Name: "unique_within", Doc: "How long unique remembers a row.", Check: option.Period},

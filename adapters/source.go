@@ -14,6 +14,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
 	"github.com/moteql/moteql/adapters/internal/lines"
+	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/parquet"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
@@ -80,6 +81,9 @@ func Open(ctx context.Context, r Request) (Reader, error) {
 	format, files, err := locate(r.Source)
 	if err != nil {
 		return nil, err
+	}
+	if format == mote.Format {
+		return openPackets(ctx, r, files)
 	}
 	plan, err := scan.NewPlan(r.Source, r.Columns, cmp.Or(r.BatchRows, batch.DefaultRows))
 	if err != nil {

@@ -119,6 +119,9 @@ func (pr *pruner) pruneOperator(n *algebra.Node, need []bool) pruned {
 	case *algebra.Project:
 		return pr.pruneUnder(n, &algebra.Project{Columns: pick(op.Columns, need)}, need)
 	case *algebra.Aggregate:
+		if op.Phase.TakesStates() { // it reads them by their places
+			return pruned{n.MapInputs(pr.pruneColumns), wanted(all(n))}
+		}
 		fewer := *op
 		fewer.Calls = pick(op.Calls, need[len(op.Keys):])
 		copy(need, slices.Repeat([]bool{true}, len(op.Keys)))

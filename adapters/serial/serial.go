@@ -68,6 +68,13 @@ func run(ctx context.Context, c connector.Config, in connector.Inlet) error {
 		if err := r.sendAll(func() (connector.Message, bool) { return r.cutter.Next(time.Now()) }); err != nil {
 			return err
 		}
+		if c.Downlink != nil {
+			if message := c.Downlink(false); message != nil {
+				if _, err := port.Write(message); err != nil {
+					return fmt.Errorf("cannot write to %s: %w", device, err)
+				}
+			}
+		}
 		if _, err := r.read(wakeEvery); err != nil {
 			return errors.Join(err, r.sendAll(func() (connector.Message, bool) { return r.cutter.Rest(false) }))
 		}

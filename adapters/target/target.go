@@ -1,9 +1,17 @@
 // Package target writes the partial queries of a placed plan in the languages of their nodes.
 package target
 
-import "github.com/moteql/moteql/internal/placed"
+import (
+	"github.com/moteql/moteql/adapters/target/internal/c"
+	"github.com/moteql/moteql/adapters/target/internal/own"
+	"github.com/moteql/moteql/internal/placed"
+)
 
-// Languages has each by the name that a node type gives as its target.
+// Languages has each by the name that a node type gives as its target. They are for one goroutine.
 func Languages() map[string]placed.Target {
-	return map[string]placed.Target{}
+	motes := &c.Target{}
+	return map[string]placed.Target{
+		"c":      motes,
+		"moteql": own.Target{Motes: motes},
+	}
 }

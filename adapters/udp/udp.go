@@ -80,6 +80,10 @@ func run(ctx context.Context, c connector.Config, in connector.Inlet) error {
 		countDrops(ctx, conn, in)
 		_ = conn.Close() // which ends the read
 	})
+	back := &downlink{conn: conn, message: c.Downlink}
+	if c.Downlink != nil {
+		counting.Go(func() { back.keep(ctx) })
+	}
 	in.Ready()
 
 	var last netip.AddrPort
@@ -89,7 +93,7 @@ func run(ctx context.Context, c connector.Config, in connector.Inlet) error {
 		if err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if sender != last {
+		if back.heard(sender); sender != last {
 			last, topic = sender, netip.AddrPortFrom(sender.Addr().Unmap(), sender.Port()).String()
 		}
 		if err := in.Receive(connector.Message{Payload: slices.Clone(buffer[:n]), Topic: topic, Levels: ':'}); err != nil {

@@ -4,7 +4,7 @@ import "github.com/moteql/moteql/internal/batch"
 
 // Phase says whether an Aggregate takes and gives rows or partial states. A state is a
 // BLOB. An Aggregate that takes states has the calls that made them, and reads the
-// columns after its keys. The planner's rules see only the whole phase.
+// columns after its keys.
 type Phase uint8
 
 // The phases.

@@ -24,6 +24,9 @@ type Config struct {
 	Session string
 	// Position is that of the last message stored, or nil.
 	Position []byte
+	// Downlink, unless nil, returns what a source that can talk back is to send to its devices now, or nil. It is to be asked several
+	// times a second, on one goroutine; and with anyway when there is a new device.
+	Downlink func(anyway bool) []byte
 
 	secrets []string
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,9 +19,9 @@ import (
 	"github.com/moteql/moteql/sql"
 )
 
-func filesOf(p *placed.Partial) ([]placed.File, error) {
+func filesOf(p *placed.Partial, languages map[string]placed.Target) ([]placed.File, error) {
 	node := p.Here()
-	language := target.Languages()[node.Type.Target]
+	language := languages[node.Type.Target]
 	if language == nil {
 		return nil, fmt.Errorf("the node %s is a %s, whose target %s is no language that MoteQL writes", node.Name, node.Type.Name, node.Type.Target)
 	}
@@ -38,7 +39,14 @@ func (r *run) partials(c sql.Bound) ([]*placed.Partial, error) {
 	} else if c.Name == "" {
 		c.Name = "result"
 	}
-	return p.Plan.Partials(c.Name), nil
+	all, languages := p.Plan.Partials(c.Name), target.Languages()
+	for _, relay := range p.Plan.Relays(c.Name) {
+		if _, needsCode := languages[relay.Here().Type.Target].(placed.Firmware); needsCode {
+			all = append(all, relay)
+		}
+	}
+	slices.SortFunc(all, func(a, b *placed.Partial) int { return a.Node - b.Node })
+	return all, nil
 }
 
 func (r *run) explainFor(c sql.Bound, result *Result) error {
@@ -53,7 +61,7 @@ func (r *run) explainFor(c sql.Bound, result *Result) error {
 	} else if i < 0 {
 		return c.Locate(fmt.Errorf("nothing of the query is placed on the node %s\nhint: EXPLAIN PLACEMENT shows what runs where", c.Node))
 	}
-	files, err := filesOf(partials[i])
+	files, err := filesOf(partials[i], target.Languages())
 	if err != nil {
 		return c.Locate(err)
 	}
@@ -76,6 +84,7 @@ type manifestNode struct {
 	Target string   `json:"target"`
 	Folder string   `json:"folder"`
 	Files  []string `json:"files"`
+	Memory int64    `json:"memory_bytes,omitempty"`
 }
 
 type manifestStream struct {
@@ -121,7 +130,7 @@ func folderOf(p *placed.Partial) string {
 	return fmt.Sprintf("_%.32s.%d", safe, p.Node)
 }
 
-var exportSchema = columns("node, target, folder, files")
+var exportSchema = columns("node, number INT, target, folder, memory_bytes INT")
 
 func (r *run) export(c sql.Bound, result *Result) error {
 	partials, err := r.partials(c)
@@ -129,12 +138,14 @@ func (r *run) export(c sql.Bound, result *Result) error {
 		return err
 	}
 	m, all := manifest{Query: partials[0].Query, Streams: []manifestStream{}}, map[string]string{}
+	languages := target.Languages()
 	for _, p := range partials {
-		files, err := filesOf(p)
+		p.Options = c.Sink.Options
+		files, err := filesOf(p, languages)
 		if err != nil {
 			return c.Locate(err)
 		}
-		node := manifestNode{Name: p.Here().Name, Number: p.Node, Type: p.Here().Type.Name, Target: p.Here().Type.Target, Folder: folderOf(p)}
+		node := manifestNode{Name: p.Here().Name, Number: p.Node, Type: p.Here().Type.Name, Target: p.Here().Type.Target, Folder: folderOf(p), Memory: int64(min(p.Memory[p.Node], math.MaxInt32))}
 		for _, f := range files {
 			node.Files, all[filepath.Join(node.Folder, f.Name)] = append(node.Files, f.Name), f.Text
 		}
@@ -150,7 +161,9 @@ func (r *run) export(c sql.Bound, result *Result) error {
 func (m manifest) rows() *batch.Batch {
 	return batchOf(exportSchema, func(add func(...batch.Value)) {
 		for _, n := range m.Nodes {
-			add(text(n.Name), text(n.Target), text(n.Folder), text(strings.Join(n.Files, " ")))
+			memory := batch.IntOf(batch.Int, n.Memory)
+			memory.Valid = n.Memory > 0
+			add(text(n.Name), integer(n.Number), text(n.Target), text(n.Folder), memory)
 		}
 	})
 }

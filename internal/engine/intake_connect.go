@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/connector"
 )
@@ -51,6 +52,9 @@ func (in *intake) configure(o algebra.Options) (*connector.Source, connector.Con
 	if in.update(func() { config.Position = in.position }); in.engine.dir != "" {
 		config.Session = "moteql" + strconv.FormatInt(in.id, 36)
 	}
+	source := in.stream.Source
+	source.Options = o
+	config.Downlink = adapters.Downlink(&source, in.engine.variableAs)
 	return c.Source, config, err
 }
 

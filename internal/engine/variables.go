@@ -42,6 +42,12 @@ func convert(value batch.Value, to batch.Type) (batch.Value, bool) {
 	return value, value.Type == to
 }
 
+func (e *Engine) variableAs(name string, to batch.Type) (batch.Value, bool) {
+	value, err := decode[batch.Value](e.store.Note(variableNotes + name))
+	value, ok := convert(value, to)
+	return value, ok && err == nil
+}
+
 func assign(v *algebra.Variable, name string, note []byte) error {
 	value, err := decode[batch.Value](note)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -15,6 +16,33 @@ type Target interface {
 	Lacks(step *algebra.Node) string
 	// Write returns the files of a node's folder, its partial query first.
 	Write(*Partial) ([]File, error)
+}
+
+// Firmware is a language whose programs have all their room fixed when they are compiled, and which a node needs even to relay.
+type Firmware interface {
+	Target
+	// Memory returns the bytes that a step reserves, and Overhead those that a node needs besides, with so many flows to and from others.
+	Memory(step *algebra.Node, inputs []Inflow) float64
+	Overhead(t *network.Type, flows int) float64
+}
+
+// Inflow bounds the rows of a step's input.
+type Inflow struct {
+	// Rate is for a second, and Burst for an instant.
+	Rate, Burst float64
+	Senders     int
+	// Wait is the seconds for which a row may have to wait for those of another sender or input.
+	Wait float64
+	// Keys, unless nil, bounds the values that some expressions take together.
+	Keys func([]*algebra.Expr) float64
+}
+
+// MostKeys is Keys, or 1.
+func (in Inflow) MostKeys(keys []*algebra.Expr) float64 {
+	if in.Keys == nil {
+		return 1
+	}
+	return in.Keys(keys)
 }
 
 // File has a name without folders, which its target has chosen.
@@ -30,6 +58,8 @@ type Partial struct {
 	Own []int
 	// In has the flows that come from other nodes, and Out those that go to them.
 	In, Out []Flow
+	// Options are those of the statement, for the streams of the motes' packets.
+	Options algebra.Options
 }
 
 // Partials returns that of each node that runs a step, in the order of the nodes.
@@ -50,6 +80,24 @@ func (p *Plan) Partials(query string) (all []*Partial) {
 		}
 	}
 	slices.SortFunc(all, func(a, b *Partial) int { return cmp.Compare(a.Node, b.Node) })
+	return all
+}
+
+// Relays returns a Partial with no steps for each other node that a flow passes.
+func (p *Plan) Relays(query string) (all []*Partial) {
+	seen := map[int]bool{}
+	for _, s := range p.Steps {
+		for _, node := range s.Nodes {
+			seen[node] = true
+		}
+	}
+	for _, f := range p.Flows {
+		for link := range f.Route(p.Router) {
+			if !seen[link.To] {
+				seen[link.To], all = true, append(all, &Partial{Plan: p, Query: query, Node: link.To})
+			}
+		}
+	}
 	return all
 }
 
@@ -75,3 +123,8 @@ func (p *Partial) Sent() []int {
 
 // ID returns the number of a step's last operator, by which its rows are known on all nodes.
 func (s *Step) ID() int { return s.Operators[len(s.Operators)-1].ID }
+
+// IsClock reports whether a column of the step's rows is their event time.
+func (s *Step) IsClock(column int) bool {
+	return s.Layout.Columns[column] == network.Implied && s.Schema()[column].Type == batch.Timestamp
+}

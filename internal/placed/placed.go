@@ -21,6 +21,9 @@ type Plan struct {
 	Flows []Flow
 	// Predicted is what each node is expected to do in a second.
 	Predicted []Use
+	// Memory bounds the bytes of RAM that the variables of each node with Firmware take. It is 0 for the others.
+	Memory []float64
+	Curfew time.Duration
 	// Notes say how the plan was found, how it compares with forwarding, and what was assumed.
 	Notes []string
 	// Warning, unless "", tells of a link that cannot carry its part.
@@ -60,6 +63,8 @@ type Step struct {
 	// State is the bytes that an instance is expected to hold.
 	State   float64
 	Holding Holding
+	// Inflows has, for each of its nodes with Firmware, what that reserves its room for.
+	Inflows map[int][]Inflow
 	// Operators describes the step's operators, each after its inputs.
 	Operators []Operator
 }
@@ -83,7 +88,13 @@ type Source struct {
 	Log *algebra.Node
 	// ByNode says that the last column of Log is TEXT and names each row's node. It is no column of the step.
 	ByNode bool
+	// NodeColumn is the step's column that names the node, or -1. Period is the declared one, or 0.
+	NodeColumn int
+	Period     int64
 }
+
+// Origin names the column that a source has last if it is ByNode. It numbers a log's rows in the order in which one process sees them.
+const Origin = "origin"
 
 // Operator is a row of EXPLAIN PLACEMENT. The figures are totals over the step's nodes.
 type Operator struct {

@@ -6,6 +6,7 @@ package message
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"strconv"
@@ -55,7 +56,10 @@ func NewDecoder(s *algebra.Source, formats map[string]lines.Format, implied stri
 	d.skip, _ = strconv.Atoi(s.Options.Get("skip"))
 	d.skipLeft, d.guess = d.skip, newGuess(d.plan)
 	if format := cmp.Or(d.named, implied); format != "" {
-		if _, err := d.readerOf(format); err != nil {
+		_, err := d.readerOf(format)
+		if _, placed := errors.AsType[*algebra.OptionError](err); placed {
+			return nil, err
+		} else if err != nil {
 			return nil, &algebra.OptionError{Name: "format", Message: err.Error()}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
 	"github.com/moteql/moteql/adapters/internal/lines"
+	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -25,7 +26,7 @@ type reader struct {
 
 // Formats lists the names that a Decoder with some line formats takes.
 func Formats(formats map[string]lines.Format) []string {
-	names := slices.AppendSeq([]string{"csv", "json", "parquet", "text"}, maps.Keys(formats))
+	names := slices.AppendSeq([]string{"csv", "json", mote.Format, "parquet", "text"}, maps.Keys(formats))
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -44,6 +45,12 @@ func (d *Decoder) readerOf(format string) (reader, error) {
 		r.framer = csv.NewFramer(d.plan)
 	case format == "parquet":
 		r.whole = (*rows).addParquet
+	case format == mote.Format:
+		packets, err := mote.NewDecoder(d.source)
+		if err != nil {
+			return r, err
+		}
+		r.whole = func(r *rows, payload []byte) { r.addPackets(packets, payload) }
 	case format == "text" && len(columns) > 1:
 		return r, fmt.Errorf("the format text fills one column from the payload, and there are %d", len(columns))
 	case format == "text" && len(columns) == 1 && columns[0].Type == batch.Blob:

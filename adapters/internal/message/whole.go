@@ -4,8 +4,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/parquet"
 	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/internal/algebra"
 )
 
 // Compression, or a long topic on every row, lets a small message stand for any amount of memory.
@@ -20,6 +22,17 @@ func (r *rows) addBlob(payload []byte) {
 	r.payload.AddLines(1)
 	r.payload.Batch.Cols[0].AppendBytes(payload)
 	r.settle(r.usual, []int32{r.current})
+}
+
+func (r *rows) addPackets(d *mote.Decoder, payload []byte) {
+	d.Decode(payload, r.messages[r.current].Arrival, r.out, func(bad *algebra.BadRow) {
+		if r.rejected != nil {
+			r.rejected(int(r.current), bad)
+		}
+	})
+	for len(r.origins) < r.out.N {
+		r.origins = append(r.origins, r.current)
+	}
 }
 
 // addParquet adds all of a file's rows, or none.

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -142,6 +143,21 @@ func (e *Estimate) Keys(exprs []*algebra.Expr) float64 {
 	product := 1.0
 	for _, c := range e.computed(exprs) {
 		product *= cmp.Or(c.distinct, assumedKeys)
+	}
+	return product
+}
+
+// MostKeys is Keys with room to spare for NULL and for values not yet seen, where there can be such. Columns that it does not have count as 1.
+func (e *Estimate) MostKeys(exprs []*algebra.Expr) float64 {
+	product := 1.0
+	for _, x := range exprs {
+		if x.Reads(len(e.Columns), math.MaxInt) || !x.Varies() {
+			continue
+		} else if c := e.compute(x); c.node {
+			product *= cmp.Or(c.distinct, assumedKeys)
+		} else {
+			product *= math.Ceil(1.25*cmp.Or(c.distinct, assumedKeys)) + 1
+		}
 	}
 	return product
 }

@@ -28,11 +28,11 @@ func (p *placer) optimizeOverSources(plan *algebra.Node) *algebra.Node {
 	plan = p.shareScans(plan, wholeReadings(plan))
 	for _, n := range plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok {
-			s := &source{Source: placed.Source{Name: scan.Source.Name, Log: n}, nodeColumn: -1}
+			s := &source{Source: placed.Source{Name: scan.Source.Name, Log: n, NodeColumn: -1}}
 			if order, ok := orders[streamOf(scan)]; ok {
 				s.Log, _ = p.Optimize(order.of(scan.Keep))
 			}
-			s.period, _ = literal.ParseDuration(scan.Source.Options.Get("interval")) // checked when it was declared
+			s.Period, _ = literal.ParseDuration(scan.Source.Options.Get("interval")) // checked when it was declared
 			s.node, _ = p.router.Find(scan.Source.Options.Get("node"))               // or else the base
 			p.sources[n] = s
 		}

@@ -16,7 +16,7 @@ import (
 
 // describe turns a layout into the plan that others take.
 func (l *layout) describe() *placed.Plan {
-	plan := &placed.Plan{Router: l.router, Flows: l.flows, Predicted: l.use, Notes: l.notes(), Warning: l.warning()}
+	plan := &placed.Plan{Router: l.router, Flows: l.flows, Predicted: l.use, Memory: l.memory(), Curfew: l.Curfew, Notes: l.notes(), Warning: l.warning()}
 	ids, at, next := map[*algebra.Node]int{}, l.prices(nil), 1
 	for _, c := range l.pieces {
 		s := l.step(c)
@@ -28,11 +28,14 @@ func (l *layout) describe() *placed.Plan {
 
 func (l *layout) step(c *piece) *placed.Step {
 	each := l.onMotes(c)
-	s := &placed.Step{Each: each || c.gather != nil, Merges: c.gather != nil, Hosts: each && l.hosting, Beat: l.beat(c), Work: c.work, Holding: l.holding(c)}
+	s := &placed.Step{Each: each || c.gather != nil, Merges: c.gather != nil, Hosts: each && l.hosting, Beat: l.beat(c), Work: c.work, Holding: l.holding(c),
+		Inflows: map[int][]placed.Inflow{}}
 	rows := 0.0
 	for _, in := range l.instances[c.index] {
 		s.Nodes, s.Cycles, rows = append(s.Nodes, in.node), s.Cycles+in.cycles, rows+in.rowsIn
-		s.State = max(s.State, in.state)
+		if s.State = max(s.State, in.state); in.inflows != nil {
+			s.Inflows[in.node] = in.inflows
+		}
 	}
 	if rows > 0 {
 		s.Cycles /= rows

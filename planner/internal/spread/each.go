@@ -7,9 +7,6 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 )
 
-// originName is that of the column that numbers a log's rows in the order in which one process sees them.
-const originName = "origin"
-
 // A share is one mote's part of an operator's output. Merged by time and then by
 // their order columns, all the motes' shares are what one process would give.
 type share struct {

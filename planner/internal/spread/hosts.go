@@ -38,6 +38,8 @@ func (l *layout) host(c *piece) error {
 			known[in.motes].add(l.estimator, c.operators, c.motes, false)
 		}
 		in = c.onMote(in, known[in.motes])
+		in.each = true
+		in.load = l.fitted(c, node, in.load, in.motes, false)
 		if err := l.refusal(c, node, load{cycles: in.cycles + l.loads[node].cycles, state: in.state + l.loads[node].state, each: true}); err != nil {
 			return err
 		}

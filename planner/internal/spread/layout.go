@@ -92,12 +92,14 @@ func (l *layout) instantiate(c *piece) error {
 		nodes = l.living(c.fleet)
 	}
 	for _, node := range nodes {
-		if err := l.refusal(c, node, work); err != nil {
+		own := l.fitted(c, node, work, 1, !l.onMotes(c) && l.firmware(node) != nil && !c.from(node, func(c *piece) int { return l.sites[c.index] }))
+		if err := l.refusal(c, node, own); err != nil {
 			return err
 		}
-		in := instance{node: node, load: work, weight: 1, estimates: c.whole}
+		in := instance{node: node, load: own, weight: 1, estimates: c.whole}
 		if l.onMotes(c) {
 			in = c.onMote(instance{node: node, motes: 1, rate: c.fleet.weights[node]}, c.each)
+			in.state, in.inflows = own.state, own.inflows
 		}
 		l.add(c, in)
 	}
@@ -226,6 +228,7 @@ func (l *layout) merge(c *piece, node int, here *confluence, work load) error {
 	if work.rowsIn > 0 {
 		work.cycles, work.rowsIn = work.cycles*here.rows/work.rowsIn, here.rows
 	}
+	work = l.fittedToMerge(c, node, work, here)
 	total := load{cycles: work.cycles + l.loads[node].cycles, state: work.state + l.loads[node].state}
 	if err := l.refusal(c, node, total); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner/internal/estimate"
 )
 
@@ -35,6 +36,8 @@ type piece struct {
 	// stateMeasured says that whole has the real size of its state.
 	stateMeasured bool
 	lacking       map[ability]string
+	reserved      map[circumstance]reservation
+	peaks         map[bool]placed.Inflow
 	beat          *algebra.Window
 	beatKnown     bool
 }
@@ -86,7 +89,7 @@ func (p *placer) cut(plan *algebra.Node) (*variant, error) {
 	last := pieceOf(plan)
 	v.pieces = append(v.pieces, &piece{inputs: []*piece{last}, pin: network.Base})
 	for i, c := range v.pieces {
-		c.index, c.lacking = i, map[ability]string{}
+		c.index, c.lacking, c.reserved, c.peaks = i, map[ability]string{}, map[circumstance]reservation{}, map[bool]placed.Inflow{}
 		for _, input := range c.inputs {
 			input.readers = append(input.readers, c)
 		}
@@ -105,7 +108,7 @@ func (p *placer) cut(plan *algebra.Node) (*variant, error) {
 func (c *piece) findShare() {
 	if s := c.source; s != nil && s.fleet != nil {
 		width := len(c.root.Schema)
-		c.fleet, c.share = s.fleet, &share{width: width, node: s.nodeColumn, order: []orderColumn{{width, true, true}}}
+		c.fleet, c.share = s.fleet, &share{width: width, node: s.NodeColumn, order: []orderColumn{{width, true, true}}}
 		c.share.Node = algebra.New(&algebra.Receive{Schema: s.Log.Schema[:width+1], Traits: c.root.Traits})
 		return
 	}
@@ -174,7 +177,7 @@ func (v *variant) name(c *piece) string {
 
 func (v *variant) estimate(c *piece) {
 	if c.motes = 1; c.source != nil {
-		c.period = c.source.period
+		c.period = c.source.Period
 	}
 	if c.fleet != nil {
 		c.motes = len(c.fleet.nodes)
@@ -210,7 +213,8 @@ type load struct {
 	rowsIn        float64
 	cycles, state float64
 	// each says that the instance is one of a fleet's.
-	each bool
+	each    bool
+	inflows []placed.Inflow // on firmware
 }
 
 func (e estimates) load(operators []*algebra.Node) (l load) {

@@ -214,8 +214,9 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 			}
 		case stays || c.pin != anywhere && c.pin != node:
 		default:
-			if err := v.refusal(c, node, whole); err == nil {
-				op.Cost[i], op.Loads[i] = whole.cycles*at.cycle(node), whole.cycles
+			own := v.fitted(c, node, whole, 1, v.firmware(node) != nil && !c.from(node, func(c *piece) int { return c.pin }))
+			if err := v.refusal(c, node, own); err == nil {
+				op.Cost[i], op.Loads[i], op.Memories[i] = whole.cycles*at.cycle(node), whole.cycles, min(own.state, huge)
 			} else if refusal == nil || v.deploying && errors.Is(err, ErrTooBig) && !errors.Is(refusal, ErrTooBig) {
 				refusal = err
 			}
@@ -223,10 +224,12 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 	}
 	if c.fleet != nil && c.pin < 0 && (v.previous == nil || stays) {
 		each, i := c.load(true), len(q.nodes)+slices.Index(q.fleets, c.fleet)
-		op.Cost[i], op.Loads[i] = 0, each.cycles
+		op.Cost[i], op.Loads[i], op.Memories[i] = 0, each.cycles, 0
 		motes, unable := v.living(c.fleet), 0
 		for _, node := range motes {
-			if err := v.refusal(c, node, each); err != nil {
+			own := v.fitted(c, node, each, 1, false)
+			op.Memories[i] = max(op.Memories[i], min(own.state, huge))
+			if err := v.refusal(c, node, own); err != nil {
 				unable, refusal = unable+1, cmp.Or(refusal, err)
 			}
 			op.Cost[i] += each.cycles * c.fleet.weights[node] * at.cycle(node)
@@ -234,7 +237,6 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 		if unable > 0 && (!v.hosting || unable == len(motes) && !stays) {
 			op.Cost[i] = math.Inf(1)
 		}
-		op.Memories[i] = min(each.state, huge)
 	}
 	if !slices.ContainsFunc(op.Cost, func(cost float64) bool { return !math.IsInf(cost, 1) }) {
 		if c.pin == anywhere {

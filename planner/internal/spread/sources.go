@@ -18,9 +18,6 @@ type source struct {
 	placed.Source
 	node  int    // unless there is a fleet
 	fleet *fleet // of a stream with a node_column
-	// nodeColumn is the column of the scan that names the node, or -1.
-	nodeColumn int
-	period     int64 // declared, or 0
 }
 
 // A fleet is the nodes that sample one stream.
@@ -82,8 +79,8 @@ func (p *placer) findSources(plan *algebra.Node) error {
 func (p *placer) sourceOf(n *algebra.Node) (s *source, err error) {
 	scan := n.Op.(*algebra.Scan)
 	options, log := scan.Source.Options, p.logs[scan.Source]
-	s = &source{Source: placed.Source{Name: scan.Source.Name}, nodeColumn: -1}
-	s.period, _ = literal.ParseDuration(options.Get("interval")) // checked when it was declared
+	s = &source{Source: placed.Source{Name: scan.Source.Name, NodeColumn: -1}}
+	s.Period, _ = literal.ParseDuration(options.Get("interval")) // checked when it was declared
 	all, columns := algebra.NamedColumns(log.Schema), []algebra.Named{}
 	for _, c := range scan.Keep {
 		columns = append(columns, all[c])
@@ -92,7 +89,7 @@ func (p *placer) sourceOf(n *algebra.Node) (s *source, err error) {
 		s.node, err = p.start(s.Name, options.Get("node"))
 	} else if options.Has("node_column") {
 		column := log.Schema.Index(options.Get("node_column"))
-		s.nodeColumn = slices.Index(scan.Keep, column)
+		s.NodeColumn = slices.Index(scan.Keep, column)
 		name := algebra.AsText(all[column].Expr, scan.Source.Zone)
 		named := p.chosen[n].names
 		log = algebra.Filtered(log, p.chosen[n].cond)
@@ -102,7 +99,7 @@ func (p *placer) sourceOf(n *algebra.Node) (s *source, err error) {
 			s.fleet, err = p.fleetOf(scan.Source, named, algebra.Projected(log, []algebra.Named{{Name: "node", Expr: name}}))
 			// The row's number stands for what orders the rows of one instant in a live network: the node's name.
 			log, s.ByNode = algebra.New(&algebra.Number{}, log), true
-			columns = append(columns, algebra.Named{Name: originName, Expr: algebra.Column(len(all), batch.Int)}, algebra.Named{Name: "node", Expr: name})
+			columns = append(columns, algebra.Named{Name: placed.Origin, Expr: algebra.Column(len(all), batch.Int)}, algebra.Named{Name: "node", Expr: name})
 		}
 	}
 	s.Log, _ = p.Optimize(algebra.Projected(log, columns))

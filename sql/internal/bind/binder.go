@@ -67,6 +67,8 @@ type binder struct {
 	live bool
 	// marking keeps what operators say of node= and work=, for placement.
 	marking bool
+	// exporting keeps variables as such, since motes hear of their changes.
+	exporting bool
 	// running is set where the plan is to be run, and not only shown or stored.
 	running bool
 	// defining is set in a computed column, which must give the same for ever.

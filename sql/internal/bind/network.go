@@ -51,7 +51,7 @@ func (b *binder) placing(written *syntax.Placing) *catalog.Command {
 	verbs := map[string]catalog.Verb{
 		"placement": catalog.ExplainPlacement, "delay": catalog.ExplainDelay, "simulate": catalog.Simulate, "for": catalog.ExplainFor, "export": catalog.Export,
 	}
-	b.marking = true
+	b.marking, b.exporting = true, written.Verb == "for" || written.Verb == "export"
 	c := &catalog.Command{Verb: verbs[written.Verb], Node: written.Node.Text, Marked: b.query(written.Query, nil, nil).node}
 	if s, ok := b.Stream(written.Name.Text); ok {
 		c.Name = s.Name

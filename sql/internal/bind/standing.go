@@ -84,13 +84,13 @@ func (b *binder) standingView(name string) *catalog.Stream {
 }
 
 func (b *binder) variable(e *syntax.Expr) *algebra.Expr {
-	value := b.Variable(e.Name.Text, b.live)
+	value := b.Variable(e.Name.Text, b.live || b.exporting)
 	switch {
 	case b.defining:
 		b.fail(e.Span, "a computed column cannot read a variable").WithHint("use a view")
 	case value == nil:
 		b.fail(e.Span, "the variable @%s has no value", e.Name.Text).WithHint("give it one, as in SET @" + e.Name.Text + " = 38")
-	case b.live && value.Type == batch.Null:
+	case (b.live || b.exporting) && value.Type == batch.Null:
 		b.fail(e.Span, "the variable @%s has no type, which a running query needs", e.Name.Text).WithHint("give it one, as in SET @" + e.Name.Text + " = NULL::DOUBLE")
 	default:
 		return value

@@ -64,17 +64,27 @@ func (b *binder) conformed(t *catalog.Transformer, input int, f flow) *algebra.N
 
 // transformed binds name(input, …) in FROM.
 func (b *binder) transformed(from *syntax.From) table {
+	if sameName(from.Name.Text, exportedName) {
+		return b.exported(from)
+	}
 	t := b.transformerNamed(from.Name)
 	if t == nil {
 		return standIn()
 	}
 	b.noteUse(t)
-	var inputs []flow
-	for _, in := range from.Inputs {
+	inputs := b.inputsOf(from.Inputs)
+	if b.err != nil {
+		return standIn()
+	}
+	return b.transform(t, syntax.Operator{Span: from.Span, Name: from.Name}, inputs).table()
+}
+
+func (b *binder) inputsOf(written []*syntax.From) (inputs []flow) {
+	for _, in := range written {
 		var rows table
 		switch b.spendItems(1, in.Span); {
 		case b.err != nil:
-			return standIn()
+			return nil
 		case in.Query != nil:
 			rows = b.query(in.Query, nil, nil)
 		case in.File.Text != "":
@@ -86,7 +96,7 @@ func (b *binder) transformed(from *syntax.From) table {
 		}
 		inputs = append(inputs, flowOf(b.renamed(rows, in.Columns), in.Span))
 	}
-	return b.transform(t, syntax.Operator{Span: from.Span, Name: from.Name}, inputs).table()
+	return inputs
 }
 
 // applyTransformer binds one as an operator of AQL or a pipeline.

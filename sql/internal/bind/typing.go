@@ -112,7 +112,7 @@ func (b *binder) defineType(written *syntax.Typing) *algebra.RowType {
 
 func (b *binder) defineTransformer(written *syntax.Typing) *catalog.Transformer {
 	t := &catalog.Transformer{Transform: algebra.Transform{Name: written.Name.Text, Memory: defaultGuestMemory, Timeout: defaultTimeout}}
-	if IsOperator(t.Name) || b.libraryOperator(t.Name) != nil {
+	if IsOperator(t.Name) || sameName(t.Name, exportedName) || b.libraryOperator(t.Name) != nil {
 		b.fail(written.Name.Span, "there is an operator %s already", t.Name).WithHint("choose another name")
 	} else if !cql.IsTransformerName(t.Name) {
 		b.fail(written.Name.Span, "a query could not use a transformer called %s", t.Name).WithHint("use letters, digits and _, and no keyword")

@@ -66,8 +66,7 @@ func (p *parser) placing() *syntax.Placing {
 		placing.Name = placing.Query.Select.From.Name
 	}
 	if placing.Verb == "export" {
-		p.expect("TO")
-		placing.Path = p.path()
+		placing.Path, placing.Options = p.destination()
 	}
 	return placing
 }
