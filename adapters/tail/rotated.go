@@ -89,11 +89,16 @@ func successors(path string, old *file) ([]*file, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	return append(rotatedSince(path, old, newest.info), newest), nil
+}
+
+// rotatedSince opens those of them that came before the file newest, which may be nil.
+func rotatedSince(path string, old *file, newest fs.FileInfo) []*file {
 	var files []*file
 	all := neighbours(path)
 	if i := slices.IndexFunc(all, func(info fs.FileInfo) bool { return old != nil && os.SameFile(info, old.info) }); i >= 0 {
 		for _, info := range all[i+1:] {
-			if os.SameFile(info, newest.info) {
+			if newest != nil && os.SameFile(info, newest) {
 				break // it has just been rotated too
 			}
 			// Only a name like that of the old file tells a rotation from some other log.
@@ -105,7 +110,7 @@ func successors(path string, old *file) ([]*file, error) {
 			}
 		}
 	}
-	return append(files, newest), nil
+	return files
 }
 
 // shape is what a rotation adds to a path's name, with a 0 for each number.

@@ -129,6 +129,9 @@ func (f *follower) catchUp(ctx context.Context) error {
 			return err
 		}
 		replaced := err == nil && (f.current == nil || info.Size() > 0 && !os.SameFile(info, f.current.info))
+		if (err != nil || info.Size() == 0 && !replaced && !os.SameFile(info, f.current.info)) && f.current != nil && len(f.waiting) == 0 {
+			f.waiting = rotatedSince(f.path, f.current, info) // these need not wait for the next to be written
+		}
 		switch err = f.drain(ctx); {
 		case errors.Is(err, errRewritten):
 			err = f.followTruncation()

@@ -227,6 +227,19 @@ func TestNotAFile(t *testing.T) {
 	}
 }
 
+func TestRotationsAreReadWhileThePathIsMissing(t *testing.T) {
+	l := newLog(t)
+	l.add("", "1\n")
+	l.start("", "from=beginning")
+	l.expect("^1\n")
+	l.Stop()
+	l.rename("", "-01")
+	l.add("", "2\n")
+	l.rename("", "-02")
+	l.start("1\n")
+	l.expect("^2\n")
+}
+
 func TestBusyWriterAndRestarts(t *testing.T) {
 	const total = 20000
 	l := newLog(t)

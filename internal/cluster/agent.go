@@ -120,7 +120,7 @@ func (a *agent) supervise(ctx context.Context, key string, p *post) {
 	halt := func() {
 		if now != nil {
 			now.stop()
-			_ = <-now.done // it ends because it was stopped
+			<-now.done //nolint:errcheck // it ends because it was stopped
 			now = nil
 		}
 	}

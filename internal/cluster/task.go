@@ -93,19 +93,21 @@ func (t *task) run(ctx context.Context) (err error) {
 		return err
 	}
 	opened = true
+	var readers []func() error // all are found before one changes the steps
 	for _, s := range t.steps {
-		for _, read := range t.inputsOf(s) {
-			inputs.Go(func() {
-				var err error
-				defer func() {
-					if err != nil && !errors.Is(err, errHalted) {
-						stop(err)
-					}
-				}()
-				defer caught(&err)
-				err = read()
-			})
-		}
+		readers = append(readers, t.inputsOf(s)...)
+	}
+	for _, read := range readers {
+		inputs.Go(func() {
+			var err error
+			defer func() {
+				if err != nil && !errors.Is(err, errHalted) {
+					stop(err)
+				}
+			}()
+			defer caught(&err)
+			err = read()
+		})
 	}
 	if err := t.attend(); ctx.Err() == nil {
 		return err
