@@ -9,6 +9,7 @@ import (
 
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/input"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/option"
 )
@@ -53,6 +54,8 @@ func SourceOptions() []Option {
 		{Name: "interval", Doc: "The sampling period. With start, it gives each row its time.", Check: option.Period},
 		{Name: "node", Doc: "The node at which the rows start, for placement and Sense[node=…].", Check: option.NotEmpty},
 		{Name: "node_column", Doc: "The column that names each row's node. Library operators keep their state for each node.", Check: option.NotEmpty},
+		{Name: "external_name", Doc: "What a stream, tinydb or borealis node calls the stream; by default its own name, or SENSORS in TinyDB.", Check: option.NotEmpty},
+		{Name: "external_columns", Doc: "What such a node calls the columns, as in ('celsius = temp', 'lux = light'); by default their own names.", List: true, Check: isAlias},
 		{Name: "lateness", Doc: "How far behind the newest timestamp a row may be; with it, nothing is sorted as a whole.", Check: option.Duration},
 		{Name: "late_into", Doc: "The stream that gets the late rows.", Check: option.NotEmpty},
 		{Name: "on_error", Doc: "What a bad cell does: fail the query, skip its row, or become null.", Check: option.OneOf("fail", "skip", "null"), formats: readable},
@@ -100,6 +103,11 @@ func isComment(value string) error {
 func isEncoding(value string) error {
 	_, err := input.Encoding(value)
 	return option.Must(err == nil && value != "", "the name of an encoding, such as 'utf-8', 'utf-16', 'latin1' or 'windows-1252'")
+}
+
+func isAlias(value string) error {
+	_, _, ok := algebra.CutAlias(value)
+	return option.Must(ok, "a column and its name at the node, as in 'celsius = temp'")
 }
 
 func isCount(value string) error {

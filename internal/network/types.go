@@ -54,7 +54,7 @@ func builtinTypes() []Type {
 	btnode.Name, btnode.Memory = "btnode", 48<<10
 	btnode.Source = "Processor, radio and 64 KB of RAM: Kakkad, Curracurrong (thesis, 2015). The rest is the mica2's, which has the same chips."
 	tinydb := mica2
-	tinydb.Name, tinydb.Target, tinydb.Memory, tinydb.Operators, tinydb.Functions = "tinydb", "tinydb", 1<<10, strings.Fields("filter map window aggregate"), plainAggregates
+	tinydb.Name, tinydb.Target, tinydb.Memory, tinydb.Operators, tinydb.Functions = "tinydb", "tinydb", 1<<10, []string{"filter"}, []string{}
 	tinydb.Source = "The mica2's, with half its free memory."
 	telosb := Type{
 		Name: "telosb", Target: "c", Mote: true, Operators: moteOperators, Functions: moteFunctions, Memory: 6 << 10, Capacity: 8e6,
@@ -67,9 +67,12 @@ func builtinTypes() []Type {
 	sunspot.Name, sunspot.Memory, sunspot.Capacity, sunspot.Battery = "sunspot", 256<<10, 180e6, 10_000
 	sunspot.CycleJoules, sunspot.IdleWatts = joules(80, 180e6), joules(0.035, 1)
 	sunspot.Source = "Processor, radio and 512 KB of RAM: Kakkad, Curracurrong (thesis, 2015). The radio's figures are the telosb's, and the rest is assumed."
+	stream, borealis := engine("stream", "filter map window aggregate join union distinct"), engine("borealis", "filter map window aggregate join union number")
+	stream.Functions = slices.Concat(plainAggregates, strings.Fields("abs sqrt floor ceil if nullif"))
+	borealis.Functions = slices.Concat(stream.Functions, strings.Fields("exp ln log10 sin cos tan epoch_ns last_value"))
 	return []Type{
 		server, gateway, flink, btnode, mica2, telosb, sunspot, tinydb,
-		engine("stream", "filter map window aggregate join union distinct"), engine("borealis", "filter map window aggregate join union number"),
+		stream, borealis,
 	}
 }
 

@@ -65,6 +65,7 @@ func (b *binder) scanOf(s *catalog.Stream, at definitionPlaces) table {
 	if o.Has("node_column") {
 		b.columnNamed(t.node.Schema, o.Get("node_column"), at.value("node_column", 0))
 	}
+	b.checkAliases(s, t.node.Schema, at)
 	if s.Fed() {
 		b.checkClock(s, &scan, at)
 	}

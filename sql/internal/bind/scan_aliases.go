@@ -1,0 +1,20 @@
+package bind
+
+import (
+	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/batch"
+)
+
+// checkAliases sees that external_columns names columns of the stream, each once.
+func (b *binder) checkAliases(s *catalog.Stream, schema batch.Schema, at definitionPlaces) {
+	named := map[int]bool{}
+	for i, item := range s.Options["external_columns"] {
+		name, _, _ := algebra.CutAlias(item)
+		c := b.columnNamed(schema, name, at.value("external_columns", i))
+		if named[c] {
+			b.fail(at.value("external_columns", i), "external_columns gives %s two names", name)
+		}
+		named[c] = true
+	}
+}
