@@ -70,3 +70,26 @@ func TestRandomTinySQLPassesTheSameReadings(t *testing.T) {
 		t.Errorf("only %d of %d filters were written", written, len(all))
 	}
 }
+
+// Whatever the planner gives the motes of TinyDB can be written.
+func TestRandomPlansOnTinySQL(t *testing.T) {
+	written := 0
+	specimens(t, 200, func(dice dice, s specimen) error {
+		if s.pinned() {
+			return nil
+		}
+		n := foreignNetwork("tinydb", true)
+		n.Nodes[3].Type = n.Nodes[0].Type
+		s.startAt(dice, func() (string, string) { return pick(dice, "node", "node_column"), "1" })
+		d, err := s.deployOn(t, n, nil)
+		if err != nil && strings.Contains(err.Error(), "for Scan") { // a column that no sensor has
+			return nil
+		} else if err == nil && strings.Contains(d.allTexts(), "SELECT") {
+			written++
+		}
+		return err
+	})
+	if len(seeds(200)) >= 200 && written < 10 {
+		t.Errorf("only %d plans had a query", written)
+	}
+}

@@ -90,7 +90,7 @@ func (b *block) selection(names []string) selection {
 		out.Items = append(out.Items, item)
 	}
 	if out.Items == nil {
-		out.Items = []string{`TRUE AS "present"`} // SQL has no rows without columns
+		out.Items = []string{"TRUE AS " + quote(placeholder)}
 	}
 	for _, key := range b.keys {
 		out.GroupBy = append(out.GroupBy, sql(key))

@@ -72,6 +72,9 @@ type stream struct {
 // bounds are no names for a column that is read, since a window would hide it.
 const bounds = algebra.WindowStart + " " + algebra.WindowEnd
 
+// placeholder names the column of rows that have none, which SQL does not allow.
+const placeholder = "present"
+
 func translate(part *foreign.Part) *script {
 	s := &script{
 		Title: part.Title, names: foreign.Names{},
@@ -112,7 +115,7 @@ func (s *script) declare(in *foreign.Input) {
 	if n.Timed && st.clock < 0 {
 		st.clock, names, types = len(names), append(names, "event_time"), append(types, batch.Timestamp)
 	} else if len(names) == 0 {
-		s.Refuse("tables without columns")
+		names, types = []string{placeholder}, []batch.Type{batch.Bool}
 	}
 	d := declaration{Note: in.Note, Kind: "TABLE", Name: st.name}
 	for i, name := range names {

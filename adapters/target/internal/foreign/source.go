@@ -55,6 +55,9 @@ func (p *Part) sample(scan *algebra.Scan, keep []int, more []algebra.Named) *alg
 			columns[i].Expr = columns[i].Expr.Renumber(field)
 		}
 	}
+	if len(leaf.Schema) == 0 && len(scan.Source.Columns) > 0 {
+		field(0) // the rows of a table are only counted, but it has to be declared with some column
+	}
 	in := &Input{
 		Name: cmp.Or(scan.Source.Options.Get("external_name"), scan.Source.Name), Rows: algebra.New(leaf), Scan: scan,
 		Note: fmt.Sprintf("The rows of %s, which start here.", Quote(scan.Source.Name)),
