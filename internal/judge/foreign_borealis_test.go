@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"encoding/xml"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,22 +93,22 @@ func TestRandomBorealisGivesTheSameAnswer(t *testing.T) {
 	}
 }
 
-// Whatever the planner gives a borealis node can be written, and is XML.
+// Whatever the planner gives a borealis node can be written, and gives the same answer.
 func TestRandomPlansOnBorealis(t *testing.T) {
 	specimens(t, 200, func(dice dice, s specimen) error {
 		if s.pinned() {
 			return nil
 		}
 		s.startAt(dice, func() (string, string) { return "node", "sensor" })
-		d, err := s.deployOn(t, foreignNetwork("borealis", true), nil)
+		d, err := s.deployOn(t, foreignNetwork("borealis", true), runBorealis)
 		if err != nil {
 			return err
 		}
-		for _, text := range d.texts {
-			if err := xml.Unmarshal([]byte(text), &boxDiagram{}); err != nil {
-				return fmt.Errorf("%w\n%s", err, text)
+		for _, rows := range s.rows {
+			if slices.ContainsFunc(rows, func(r tuple) bool { return r.time < 0 }) { // its times begin in 1970
+				return nil
 			}
 		}
-		return nil
+		return d.check(false)
 	})
 }
