@@ -2,8 +2,11 @@
 package target
 
 import (
+	"github.com/moteql/moteql/adapters/target/internal/borealis"
 	"github.com/moteql/moteql/adapters/target/internal/c"
+	"github.com/moteql/moteql/adapters/target/internal/cql"
 	"github.com/moteql/moteql/adapters/target/internal/own"
+	"github.com/moteql/moteql/adapters/target/internal/tinysql"
 	"github.com/moteql/moteql/internal/placed"
 )
 
@@ -11,7 +14,10 @@ import (
 func Languages() map[string]placed.Target {
 	motes := &c.Target{}
 	return map[string]placed.Target{
-		"c":      motes,
-		"moteql": own.Target{Motes: motes},
+		"borealis": borealis.Target{},
+		"c":        motes,
+		"moteql":   own.Target{Motes: motes},
+		"stream":   cql.Target{},
+		"tinydb":   tinysql.Target{},
 	}
 }
