@@ -171,7 +171,7 @@ func needsAll(n *algebra.Node) bool {
 	case *algebra.Reorder:
 		return op.LateInto != ""
 	case *algebra.Report:
-		return op.Mode >= algebra.IStream
+		return op.Mode >= algebra.IStream || len(op.OrderBy) > 0
 	}
 	return false
 }

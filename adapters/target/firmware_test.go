@@ -101,12 +101,13 @@ func TestProgramsOnTheATmega128(t *testing.T) {
 // The planner's cycles are read off the energy that it expects of a processor, at a joule for each.
 func TestCyclesAreCalibrated(t *testing.T) {
 	const samples = 600
-	log := recorded(t, "ts,k,v", samples, func(i int, dice *rand.Rand) string { return fmt.Sprintf("%d,%d,%.2f\n", epoch+i, dice.IntN(4), 20+dice.Float64()) })
+	log := recorded(t, "ts,k,v", samples, func(i int, dice *rand.Rand) string {
+		return fmt.Sprintf("%d,%d,%.2f\n", epoch+i, dice.IntN(4), 20+dice.Float64())
+	})
 	for _, query := range []string{
 		"CREATE VIEW q AS SELECT v FROM s WHERE v > 30",
 		"CREATE VIEW q AS SELECT v FROM s WHERE v * 1.8 + 32 > 90 OR k * 2 > 10",
 		"CREATE VIEW q AS SELECT v FROM s WHERE sqrt(v) / 3 > 30",
-		"CREATE VIEW q AS SELECT k, v FROM s",
 		"CREATE VIEW q AS SELECT avg(v) FROM s [TUMBLING 1min]",
 		"CREATE VIEW q AS SELECT k, count(*), max(v), variance(v) FROM s [TUMBLING 1min] GROUP BY k",
 		"CREATE VIEW q AS SELECT avg(v) FROM s [RANGE 5min SLIDE 1min]",

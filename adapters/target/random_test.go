@@ -59,6 +59,7 @@ var grammar = map[string][]string{
 		"CREATE VIEW q AS SELECT window_end, mote, «calls» FROM fleet [«in time»]«where» GROUP BY mote",
 		"CREATE VIEW q AS SELECT window_end, mote, «calls» FROM fleet [PARTITION BY mote «in rows»]«where» GROUP BY mote",
 		"CREATE VIEW q AS SELECT window_end, increase(v) AS x, time_avg(v) AS y FROM a [TUMBLING 10s]",
+		"CREATE VIEW q AS SELECT ts, lag(k) OVER w AS x, row_number() OVER w AS y FROM fleet«where» WINDOW w AS (PARTITION BY mote, up ORDER BY ts)",
 		"CREATE VIEW q AS SELECT ts, v FROM a [ROWS 3] WHERE «bool»",
 		"CREATE VIEW q AS SELECT ts, n, room FROM «stream» «left» JOIN rooms ON n = id«where»",
 		"CREATE VIEW q AS SELECT window_end, room, «calls» FROM fleet [TUMBLING 10s] JOIN rooms ON n = id GROUP BY room",

@@ -65,7 +65,9 @@ func newRig(t testing.TB, script string) *rig {
 	return r
 }
 
-func (r *rig) path(names ...string) string { return filepath.Join(append([]string{r.dir}, names...)...) }
+func (r *rig) path(names ...string) string {
+	return filepath.Join(append([]string{r.dir}, names...)...)
+}
 
 func (r *rig) read(names ...string) string {
 	r.Helper()

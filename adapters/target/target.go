@@ -5,6 +5,7 @@ import (
 	"github.com/moteql/moteql/adapters/target/internal/borealis"
 	"github.com/moteql/moteql/adapters/target/internal/c"
 	"github.com/moteql/moteql/adapters/target/internal/cql"
+	"github.com/moteql/moteql/adapters/target/internal/nesc"
 	"github.com/moteql/moteql/adapters/target/internal/own"
 	"github.com/moteql/moteql/adapters/target/internal/tinysql"
 	"github.com/moteql/moteql/internal/placed"
@@ -17,6 +18,7 @@ func Languages() map[string]placed.Target {
 		"borealis": borealis.Target{},
 		"c":        motes,
 		"moteql":   own.Target{Motes: motes},
+		"nesc":     nesc.Target{Target: motes},
 		"stream":   cql.Target{},
 		"tinydb":   tinysql.Target{},
 	}

@@ -45,6 +45,9 @@ func (in Inflow) MostKeys(keys []*algebra.Expr) float64 {
 	return in.Keys(keys)
 }
 
+// Deaf is a Target whose nodes take no rows from others.
+type Deaf interface{ Deaf() }
+
 // File has a name without folders, which its target has chosen.
 type File struct{ Name, Text string }
 

@@ -21,6 +21,8 @@ type Estimate struct {
 	Columns   []Column
 	// Cycles is the work in a second, on an 8-bit processor without floating point.
 	Cycles float64
+	// Recount is the cycles that a mote needs besides, as it merges all of a window's panes at each firing.
+	Recount float64
 	// State is the most bytes held. It is +Inf if they grow without bound.
 	State float64
 	// PerGroup and PerHeld are the bytes of State for each group of a firing, and for each row in the window.
@@ -77,7 +79,7 @@ func (e *Estimator) Of(n *algebra.Node, inputs []*Estimate, motes int, each bool
 		return values(op)
 	}
 	in, out := inputs[0], *inputs[0]
-	out.State, out.PerGroup, out.PerHeld, out.Cycles, out.Columns = 0, 0, 0, 0, slices.Clone(in.Columns)
+	out.State, out.PerGroup, out.PerHeld, out.Cycles, out.Recount, out.Columns = 0, 0, 0, 0, 0, slices.Clone(in.Columns)
 	for _, input := range inputs {
 		out.Cycles += input.Rate * cyclesPerRow(n.Op)
 	}

@@ -95,11 +95,14 @@ func (e *Estimator) distinct(op *algebra.Distinct, in, out *Estimate) {
 	}
 }
 
-// These are rough counts of cycles, for an 8-bit processor that does floating point in software.
+// These are cycles of the generated C on an ATmega128, which TestCyclesAreCalibrated holds against simavr.
 const (
-	sampling   = 200
-	handling   = 60 // of a row by any operator
-	merging    = 300
+	sampling   = 1400
+	handling   = 200 // of a row by any operator
+	windowing  = 500
+	merging    = 700  // of two states
+	lookingUp  = 1500 // of a key
+	applying   = 500
 	transcends = 2500
 )
 
@@ -107,13 +110,15 @@ func cyclesPerRow(op algebra.Operator) float64 {
 	cycles := float64(handling)
 	switch op := op.(type) {
 	case *algebra.Aggregate:
-		cycles += merging * float64(len(op.Calls))
+		cycles += merging*float64(len(op.Calls)) + lookingUp*min(1, float64(len(op.Keys)))
+	case *algebra.Window:
+		cycles += windowing + lookingUp*min(1, float64(len(op.PartitionBy)))
 	case *algebra.Apply:
-		if cycles += 2 * merging; op.Kernel == algebra.FFT {
+		if cycles += applying + lookingUp*min(1, float64(len(op.Keys))); op.Kernel == algebra.FFT {
 			cycles += transcends
 		}
 	case *algebra.Join, *algebra.Sort, *algebra.Over, *algebra.Distinct:
-		cycles += 2 * merging
+		cycles += lookingUp
 	}
 	algebra.WithExprs(op, func(e *algebra.Expr) *algebra.Expr {
 		e.Any(func(x *algebra.Expr) bool {
@@ -129,7 +134,7 @@ func cyclesOf(x *algebra.Expr) float64 {
 	switch {
 	case x.Op != algebra.OpCall:
 		return 10
-	case x.Name == "/" || x.Name == "div" || x.Name == "%" || x.Name == "sqrt":
+	case x.Name == "*" && x.Type != batch.Double, x.Name == "/" || x.Name == "div" || x.Name == "%" || x.Name == "sqrt":
 		return 500
 	case x.Type == batch.Bool || x.Name == "abs":
 		return 60

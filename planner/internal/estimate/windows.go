@@ -121,6 +121,7 @@ func (e *Estimator) aggregate(n *algebra.Node, op *algebra.Aggregate, in, out *E
 	// Where only some groups come out at a firing, its rows are a lower bound.
 	out.PerGroup = keyBytes + min(max(1, rows), in.panes)*stateBytes
 	out.Cycles += out.Rate * float64(len(op.Calls)) * merging * min(3, in.panes)
+	out.Recount = out.Rate * float64(len(op.Calls)) * merging * max(0, in.panes-3)
 }
 
 func (e *Estimate) report(op *algebra.Report, in *Estimate) {

@@ -80,7 +80,7 @@ func (v *variant) reserve(c *piece, node int, l load, at circumstance, inflows f
 		r.bytes = f.Memory(c.plan(at.each), r.inflows)
 		c.reserved[at] = r
 	}
-	l.state, l.inflows = r.bytes, r.inflows
+	l.state, l.cycles, l.inflows = r.bytes, l.cycles+l.recount, r.inflows
 	return l
 }
 
@@ -130,7 +130,9 @@ func (c *piece) peak(each bool) placed.Inflow {
 	return sum
 }
 
-// from reports whether a piece, and all under it, is or may be on one node.
+func pinOf(c *piece) int { return c.pin }
+
+// from reports whether all under a piece is or may be on one node.
 func (c *piece) from(node int, siteOf func(*piece) int) bool {
 	seen := map[*piece]bool{}
 	var elsewhere func(*piece) bool

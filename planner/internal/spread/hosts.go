@@ -32,6 +32,9 @@ func (l *layout) host(c *piece) error {
 	from, tree := c.inputs[0], l.router.To(network.Base)
 	hosted, known := map[int]instance{}, map[int]estimates{1: c.each}
 	take := func(node int, sender instance) error {
+		if node != sender.node && l.deaf(node) {
+			return l.othersRows(c, node)
+		}
 		in := instance{node: node, motes: hosted[node].motes + sender.motes, rate: hosted[node].rate + sender.rate}
 		if known[in.motes] == nil {
 			known[in.motes] = estimates{from.root: estimate.Together([]*estimate.Estimate{from.each[from.root]}, []float64{float64(in.motes)})}

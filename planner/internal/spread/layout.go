@@ -99,7 +99,7 @@ func (l *layout) instantiate(c *piece) error {
 		in := instance{node: node, load: own, weight: 1, estimates: c.whole}
 		if l.onMotes(c) {
 			in = c.onMote(instance{node: node, motes: 1, rate: c.fleet.weights[node]}, c.each)
-			in.state, in.inflows = own.state, own.inflows
+			in.state, in.cycles, in.inflows = own.state, own.cycles*in.rate, own.inflows
 		}
 		l.add(c, in)
 	}

@@ -29,6 +29,9 @@ func (v *variant) refusal(c *piece, node int, l load) error {
 	if lacking := v.lacks(c, n.Type, l.each); lacking != "" {
 		return fmt.Errorf("the node %s is a %s, which lacks %s for %s\nhint: system.node_types lists what each type runs", n.Name, n.Type.Name, lacking, strings.TrimPrefix(v.name(c), "the operator "))
 	}
+	if v.deaf(node) && !l.each && c.root != nil && c.source == nil && !c.from(node, pinOf) {
+		return v.othersRows(c, node)
+	}
 	return v.overload(node, l, func() string { return v.name(c) })
 }
 

@@ -212,6 +212,7 @@ type load struct {
 	out           *estimate.Estimate
 	rowsIn        float64
 	cycles, state float64
+	recount       float64 // more cycles, on firmware
 	// each says that the instance is one of a fleet's.
 	each    bool
 	inflows []placed.Inflow // on firmware
@@ -219,7 +220,7 @@ type load struct {
 
 func (e estimates) load(operators []*algebra.Node) (l load) {
 	for _, n := range operators {
-		l.out, l.cycles, l.state = e[n], l.cycles+e[n].Cycles, l.state+e[n].State
+		l.out, l.cycles, l.recount, l.state = e[n], l.cycles+e[n].Cycles, l.recount+e[n].Recount, l.state+e[n].State
 	}
 	return l
 }

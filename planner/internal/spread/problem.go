@@ -214,9 +214,9 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 			}
 		case stays || c.pin != anywhere && c.pin != node:
 		default:
-			own := v.fitted(c, node, whole, 1, v.firmware(node) != nil && !c.from(node, func(c *piece) int { return c.pin }))
+			own := v.fitted(c, node, whole, 1, v.firmware(node) != nil && !c.from(node, pinOf))
 			if err := v.refusal(c, node, own); err == nil {
-				op.Cost[i], op.Loads[i], op.Memories[i] = whole.cycles*at.cycle(node), whole.cycles, min(own.state, huge)
+				op.Cost[i], op.Loads[i], op.Memories[i] = own.cycles*at.cycle(node), own.cycles, min(own.state, huge)
 			} else if refusal == nil || v.deploying && errors.Is(err, ErrTooBig) && !errors.Is(refusal, ErrTooBig) {
 				refusal = err
 			}
@@ -228,11 +228,11 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 		motes, unable := v.living(c.fleet), 0
 		for _, node := range motes {
 			own := v.fitted(c, node, each, 1, false)
-			op.Memories[i] = max(op.Memories[i], min(own.state, huge))
+			op.Memories[i], op.Loads[i] = max(op.Memories[i], min(own.state, huge)), max(op.Loads[i], own.cycles)
 			if err := v.refusal(c, node, own); err != nil {
 				unable, refusal = unable+1, cmp.Or(refusal, err)
 			}
-			op.Cost[i] += each.cycles * c.fleet.weights[node] * at.cycle(node)
+			op.Cost[i] += own.cycles * c.fleet.weights[node] * at.cycle(node)
 		}
 		if unable > 0 && (!v.hosting || unable == len(motes) && !stays) {
 			op.Cost[i] = math.Inf(1)

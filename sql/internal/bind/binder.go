@@ -94,7 +94,7 @@ func newBinder(source SchemaSource, text, zone string, args []batch.Value) *bind
 // stored returns a binder for a text that the catalog holds.
 func (b *binder) stored(text, zone string) *binder {
 	inner := newBinder(b.SchemaSource, text, zone, nil)
-	inner.views, inner.spent, inner.live, inner.marking = b.views, b.spent, b.live, b.marking
+	inner.views, inner.spent, inner.live, inner.marking, inner.exporting = b.views, b.spent, b.live, b.marking, b.exporting
 	inner.kept, inner.running = true, b.running
 	return inner
 }

@@ -13,7 +13,7 @@ import (
 // A fold is how a call's state is made and used. A state has a count n, and fields f0, f1, … as the engine's own has.
 type fold struct {
 	kind kind
-	// one gives the fields for a row, from its arguments %[1]s and %[2]s.
+	// one gives the fields for a row, from its arguments $1 and $2.
 	one []string
 	// merge adds the newer b to a, where neither is empty, before their counts are added. result is of s, which is not empty.
 	merge, result string
@@ -37,25 +37,25 @@ func (p *program) foldOf(call algebra.Call, phase algebra.Phase) fold {
 	case name == "count":
 		return fold{kind: "()"}
 	case name == "sum" && k == realKind, name == "avg" && k == realKind:
-		return fold{kind: "(r)", one: []string{"%[1]s"}, merge: "a->f0 += b->f0;", result: map[string]string{"sum": "s->f0", "avg": "s->f0 / (mq_real)s->n"}[name]}
+		return fold{kind: "(r)", one: []string{"0 + $1"}, merge: "a->f0 += b->f0;", result: map[string]string{"sum": "s->f0", "avg": "s->f0 / (mq_real)s->n"}[name]}
 	case name == "sum", name == "avg" && call.Field.Type == batch.Double:
-		return fold{kind: "(" + mote.WideSum + ")", one: []string{"%[1]s"}, merge: "a->f0 = mq_null_i(a->f0) || mq_null_i(b->f0) ? MQ_NULL_i : mq_add(a->f0, b->f0);",
+		return fold{kind: "(" + mote.WideSum + ")", one: []string{"$1"}, merge: "a->f0 = mq_null_i(a->f0) || mq_null_i(b->f0) ? MQ_NULL_i : mq_add(a->f0, b->f0);",
 			result: map[string]string{"sum": "s->f0", "avg": "mq_null_i(s->f0) ? MQ_NULL_r : (mq_real)s->f0 / (mq_real)s->n"}[name]}
 	case slices.Contains([]string{"min", "max", "bool_and", "bool_or"}, name):
 		sign := map[bool]string{true: ">", false: "<"}[name == "max" || name == "bool_or"]
-		return fold{kind: "(" + k + ")", one: []string{"%[1]s"}, merge: fmt.Sprintf("if (mq_order_%s(b->f0, a->f0) %s 0) a->f0 = b->f0;", k, sign), result: "s->f0", flag: true}
+		return fold{kind: "(" + k + ")", one: []string{"$1"}, merge: fmt.Sprintf("if (mq_order_%s(b->f0, a->f0) %s 0) a->f0 = b->f0;", k, sign), result: "s->f0", flag: true}
 	case slices.Contains([]string{"stddev", "stddev_pop", "variance", "var_pop"}, name):
 		result := map[bool]string{true: "s->f1 / (mq_real)s->n", false: "mq_divide(s->f1, (mq_real)(s->n - 1))"}[strings.HasSuffix(name, "_pop")]
 		if strings.HasPrefix(name, "stddev") {
 			result = "sqrt(" + result + ")"
 		}
-		return fold{kind: "(rr)", one: []string{"%[1]s", "%[1]s * 0"}, merge: mergeMoments, result: result}
+		return fold{kind: "(rr)", one: []string{"$1", "fabs($1) * 0"}, merge: mergeMoments, result: result}
 	case name == "corr" || name == "regr_slope" || name == "regr_intercept":
-		return fold{kind: "(rrrrr)", one: []string{"%[2]s", "%[2]s * 0", "%[1]s", "%[1]s * 0", "0"}, merge: mergeMoments + mergeComoments, result: "mq_null_r(s->f3) ? MQ_NULL_r : " + map[string]string{
+		return fold{kind: "(rrrrr)", one: []string{"$2", "fabs($2) * 0", "$1", "fabs($1) * 0", "0"}, merge: mergeMoments + mergeComoments, result: "mq_null_r(s->f3) ? MQ_NULL_r : " + map[string]string{
 			"corr": "mq_within_one(mq_divide(s->f4, sqrt(s->f1) * sqrt(s->f3)))", "regr_slope": "mq_divide(s->f4, s->f1)", "regr_intercept": "s->f2 - mq_divide(s->f0 * s->f4, s->f1)",
 		}[name]}
 	case name == "area":
-		return fold{kind: "(rrii)", one: []string{"0", "%[1]s", "%[2]s", "%[2]s"}, result: "s->f0",
+		return fold{kind: "(rrii)", one: []string{"0", "$1", "$2", "$2"}, result: "s->f0",
 			merge: "if (b->f2 > a->f3) a->f0 += a->f1 * ((mq_real)(b->f2 - a->f3) / 1e9);\na->f0 += b->f0;\na->f1 = b->f1;\na->f3 = b->f3;"}
 	case picks(call):
 		return p.pick(call, k, phase)
@@ -68,21 +68,21 @@ func picks(call algebra.Call) bool {
 	return call.BreaksTies() || call.Function.Name == "first_value" || call.Function.Name == "last_value"
 }
 
-// pick takes the value of the row with the least or greatest key. Between nodes it also has the row's origin, %[3]s, for ties.
+// pick takes the value of the row with the least or greatest key. Between nodes it also has the row's origin, $3, for ties.
 func (p *program) pick(call algebra.Call, k kind, phase algebra.Phase) fold {
 	name, by := call.Function.Name, p.kindOf(call.Args[1].Type)
 	latest, sign := strings.HasPrefix(name, "last"), "<"
 	if latest || name == "arg_max" {
 		sign = ">"
 	}
-	f := fold{kind: "(" + k + by + ")", one: []string{"%[1]s", "%[2]s"}, result: "s->f0", flag: true, keepsNull: call.Function.Kind == algebra.OverKind && !call.IgnoreNulls}
+	f := fold{kind: "(" + k + by + ")", one: []string{"$1", "$2"}, result: "s->f0", flag: true, keepsNull: call.Function.Kind == algebra.OverKind && !call.IgnoreNulls}
 	tie := fmt.Sprint(latest)
 	if phase != algebra.WholePhase {
-		f.kind, f.one, tie = "("+k+by+"i)", append(f.one, "%[3]s"), map[bool]string{true: "b->f2 >= a->f2", false: "b->f2 < a->f2"}[latest]
+		f.kind, f.one, tie = "("+k+by+"i)", append(f.one, "$3"), map[bool]string{true: "b->f2 >= a->f2", false: "b->f2 < a->f2"}[latest]
 		if f.keepsNull {
 			p.lacks("a partial %s", name)
 		} else if strings.HasPrefix(name, "arg_") { // its key is not the time, which is to count before the node
-			f.one[2] = "(r->t & ~(mq_int)0xffff) | %[3]s"
+			f.one[2] = "(r->t & ~(mq_int)0xffff) | $3"
 		}
 	}
 	f.merge = fmt.Sprintf("int8_t order = mq_order_%s(b->f1, a->f1);\nif (order %s 0 || (order == 0 && %s)) *a = *b;", by, sign, tie)
@@ -102,7 +102,7 @@ func (b *block) stateOf(call algebra.Call, f fold, origin *algebra.Expr) {
 	}
 	b.add("if (%s) {\n%s x;\nx.n = 1;", present, f.kind.ctype())
 	for i, one := range f.one {
-		b.add("x.f%d = %s;", i, strings.NewReplacer("%[1]s", values[0], "%[2]s", values[1], "%[3]s", values[2]).Replace(one))
+		b.add("x.f%d = %s;", i, strings.NewReplacer("$1", values[0], "$2", values[1], "$3", values[2]).Replace(one))
 	}
 }
 

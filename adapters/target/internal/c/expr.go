@@ -176,6 +176,8 @@ func (b *block) call(e *algebra.Expr) string {
 		return b.strict(e, "mq_same(%s) "+comparisons[e.Name]+" %s")
 	case comparisons[e.Name] != "":
 		return b.strict(e, order+"(%s, %s) "+comparisons[e.Name]+" 0")
+	case e.Name == "epoch" && e.Args[0].Type == batch.Duration: // 32 bits would lose minutes of a timestamp
+		return b.strict(e, "(mq_real)%s / 1e9")
 	case e.Name == "is null":
 		return b.declare(boolKind, isNull(kinds, b.value(e.Args[0])))
 	case e.Name == "is distinct from":

@@ -21,7 +21,7 @@ type window struct {
 
 func (s *step) window(op *algebra.Window, in *stream) *window {
 	w := &window{Window: op, name: s.name("w"), partitions: 1, panes: 1, rows: in.burst * 2}
-	if op.Observed || op.OnChange || in.window != nil {
+	if op.Observed || in.window != nil {
 		s.lacks("a window that fires whenever it changes")
 	}
 	for _, name := range []string{"until", "limit", "time", "start", "end"} {

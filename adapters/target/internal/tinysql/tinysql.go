@@ -26,6 +26,9 @@ var page = template.Must(template.New("tinysql").Funcs(template.FuncMap{"join": 
 // Target is TinySQL.
 type Target struct{}
 
+// Deaf tells the planner that TinyDB reads only its own sensors.
+func (Target) Deaf() {}
+
 // Lacks tries to write the step, so that it and Write cannot disagree.
 func (Target) Lacks(step *algebra.Node) string {
 	s := &script{part: foreign.Alone(step)}

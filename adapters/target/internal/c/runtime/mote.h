@@ -3,7 +3,9 @@
 #define MOTE_H
 
 #include <math.h>
+#ifndef NESC /* which has a bool of its own */
 #include <stdbool.h>
+#endif
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
