@@ -41,7 +41,7 @@ var grammar = map[string][]string{
 		"n IS DISTINCT FROM 2", "(«bool» AND «bool»)", "(«bool» OR «bool»)", "(NOT («bool»))"},
 	"where": {"", "", " WHERE «bool»"},
 	"call": {"count(*)", "count(«int»)", "sum(«int»)", "avg(«int»)", "sum(«real»)", "avg(«real»)", "min(«real»)", "max(«int»)", "min(k)", "bool_or(up)", "bool_and(«bool»)",
-		"variance(v)", "stddev_pop(v)", "first(v)", "last(k)", "arg_min(v, n)", "arg_max(k, v)", "regr_slope(v, n)", "count(*) FILTER (WHERE «bool»)"},
+		"variance(v)", "median(v)", "quantile(n, 0.3)", "stddev_pop(v)", "first(v)", "last(k)", "arg_min(v, n)", "arg_max(k, v)", "regr_slope(v, n)", "count(*) FILTER (WHERE «bool»)"},
 	"calls":   {"«call» AS x", "«call» AS x, «call» AS y", "«call» AS x, «call» AS y, «call» AS z"},
 	"in time": {"TUMBLING 10s", "TUMBLING 7s", "RANGE 12s SLIDE 4s", "RANGE 10s SLIDE 4s", "RANGE 2s SLIDE 5s", "RANGE 4s", "NOW", "UNBOUNDED"},
 	"in rows": {"ROWS 4", "ROWS 4 SLIDE 4", "ROWS 5 SLIDE 2", "ROWS 2 SLIDE 3"},
@@ -116,7 +116,7 @@ func TestRandomPlansOnMotes(t *testing.T) {
 			t.Log(query)
 			r.do(query)
 			motes, err := r.export()
-			if err != nil && strings.Contains(err.Error(), "which lacks") {
+			if err != nil && (strings.Contains(err.Error(), "which lacks") || strings.Contains(err.Error(), "would need ever more")) {
 				refused.Add(1)
 				t.Skip(err)
 			}

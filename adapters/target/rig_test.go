@@ -183,7 +183,8 @@ func (r *rig) build(d *device, main string) {
 	_, err := fmt.Sscan(strings.Split(string(sizes), "\n")[1], &text, &data, &bss)
 	check(r, err)
 	if d.flash, d.ram = text+data, data+bss; d.ram > d.Estimate {
-		r.Errorf("the node %s takes %d bytes, and the planner has said %d", d.Name, d.ram, d.Estimate)
+		symbols, _ := r.run(dir, nil, "avr-objdump", "-t", "-j", ".data", "-j", ".bss", "mote.elf")
+		r.Errorf("the node %s takes %d bytes, and the planner has said %d\n%s", d.Name, d.ram, d.Estimate, symbols)
 	}
 }
 

@@ -24,7 +24,7 @@ var (
 
 	moteOperators = strings.Fields("filter map window aggregate join merge union number distinct previous over limit until ewma ratio delta deadband")
 	moteFunctions = slices.Concat(plainAggregates, strings.Fields(`abs sqrt round floor ceil sign least greatest if nullif epoch epoch_ns
-		bool_and bool_or first last arg_min arg_max stddev stddev_pop variance var_pop corr regr_slope regr_intercept area row_number lag`))
+		bool_and bool_or first last arg_min arg_max stddev stddev_pop variance var_pop corr regr_slope regr_intercept median quantile area row_number lag`))
 )
 
 // builtinTypes have their currents at 3 V.

@@ -114,6 +114,8 @@ type Flow struct {
 	Input    int
 	// Root is the node whose routes it follows: its receiver's, or for partial states that where they all meet.
 	Root int
+	// Prompt says that no curfew holds its rows, which are partial states for a mote that has no room to wait for them.
+	Prompt bool
 }
 
 // Route yields the links that the flow takes.

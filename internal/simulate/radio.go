@@ -10,7 +10,8 @@ import (
 
 // A channel takes a runner's output to all its readers on one node.
 type channel struct {
-	to, root int // root is that of the routes that it follows
+	prompt   bool // no curfew holds its rows
+	to, root int  // root is that of the routes that it follows
 	lanes    []*lane
 	// told is the last watermark that was sent or is waiting to be.
 	told int64
@@ -56,7 +57,7 @@ func (s *simulation) post(r *runner, c *channel, m message) {
 	}
 	first := !c.waiting
 	c.told, c.mark, c.bytes, c.waiting = mark, mark, c.bytes+bytes, true
-	if s.Curfew == 0 || !mote.Mote || c.bytes >= mote.Payload || mark == batch.EndOfTime {
+	if s.Curfew == 0 || c.prompt || !mote.Mote || c.bytes >= mote.Payload || mark == batch.EndOfTime {
 		s.release(r, c)
 	} else if releases := c.releases; first {
 		s.at(algebra.AddTime(s.now, int64(s.Curfew)), func() {

@@ -126,7 +126,7 @@ func (s *simulation) connect(old map[placed.Instance]*runner) (stale []*lane) {
 		}
 		i := slices.IndexFunc(from.channels, func(c *channel) bool { return c.to == to.node })
 		if i < 0 {
-			i, from.channels = len(from.channels), append(from.channels, &channel{to: to.node, root: f.Root, told: batch.NoTime, mark: batch.NoTime})
+			i, from.channels = len(from.channels), append(from.channels, &channel{to: to.node, root: f.Root, prompt: f.Prompt, told: batch.NoTime, mark: batch.NoTime})
 		}
 		from.channels[i].lanes = append(from.channels[i].lanes, l)
 	}

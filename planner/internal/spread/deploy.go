@@ -81,7 +81,7 @@ func (l *layout) part(c *piece) Part {
 		part.Plan, part.Node = c.source.Log, c.pin
 		return part
 	}
-	part.Plan = l.wholePlan(c)
+	part.Plan = c.wholePlan(l.onMotes)
 	for _, input := range c.inputs {
 		part.Inputs = append(part.Inputs, input.index)
 	}

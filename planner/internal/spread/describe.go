@@ -51,7 +51,7 @@ func (l *layout) step(c *piece) *placed.Step {
 	case each:
 		s.Plan = c.share.Node
 	default:
-		s.Plan = l.wholePlan(c)
+		s.Plan = c.wholePlan(l.onMotes)
 	}
 	if each {
 		for _, column := range c.share.order {
@@ -62,14 +62,14 @@ func (l *layout) step(c *piece) *placed.Step {
 }
 
 // wholePlan returns the piece's operators over what it receives, without the columns that kept that in order.
-func (l *layout) wholePlan(c *piece) *algebra.Node {
+func (c *piece) wholePlan(onMotes func(input *piece) bool) *algebra.Node {
 	var build func(n *algebra.Node) *algebra.Node
 	build = func(n *algebra.Node) *algebra.Node {
 		i := slices.IndexFunc(c.inputs, func(input *piece) bool { return input.root == n })
 		switch {
 		case i < 0:
 			return n.MapInputs(build)
-		case !l.onMotes(c.inputs[i]) || len(c.inputs[i].share.Schema) == len(n.Schema):
+		case !onMotes(c.inputs[i]) || len(c.inputs[i].share.Schema) == len(n.Schema):
 			return receive(i, n)
 		}
 		sent := algebra.New(&algebra.Receive{Input: i, Schema: c.inputs[i].share.Schema, Traits: n.Traits})
@@ -117,7 +117,7 @@ func (l *layout) operators(c *piece, first int, ids map[*algebra.Node]int, at pr
 
 func (l *layout) sending(c *piece, in *instance, at prices) (cost float64) {
 	for _, f := range in.sends {
-		t := l.trafficOf(c, in)
+		t := l.trafficOf(c, in, f)
 		for link := range f.Route(l.router) {
 			_, bytes := t.packets(l.Network.Framing(link))
 			cost += bytes / link.Delivery * at.byte(link)

@@ -84,14 +84,24 @@ func (v *variant) reserve(c *piece, node int, l load, at circumstance, inflows f
 	return l
 }
 
-// wait returns the seconds for which a piece may hold rows of one sender before it hears from the others.
-func (v *variant) wait(c *piece) (seconds float64) {
+// wait returns the seconds for which a piece must hold rows of one sender, lest those of another be late. Rows are
+// on their way within a moment of their time, unless a curfew holds them, or an earlier piece that awaits a beat.
+func (v *variant) wait(c *piece) float64 {
+	seconds := 2.0
+	if c.gather != nil { // its flows are prompt
+		return seconds
+	}
 	for _, from := range c.inputs {
-		if beat := v.beat(from); beat != nil {
+		if beat := v.beat(from); beat != nil && from.unites() {
 			seconds = max(seconds, float64(beat.Size.Nanos())/1e9)
 		}
 	}
 	return seconds + v.Curfew.Seconds()
+}
+
+// unites reports whether a piece, or one under it, takes the rows of several senders.
+func (c *piece) unites() bool {
+	return len(c.inputs) > 1 || len(c.inputs) == 1 && (c.fleet == nil && c.inputs[0].fleet != nil || c.inputs[0].unites())
 }
 
 // peak bounds a piece's rows, of one mote or of all, by letting every filter pass everything.

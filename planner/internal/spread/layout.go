@@ -235,15 +235,17 @@ func (l *layout) merge(c *piece, node int, here *confluence, work load) error {
 	}
 	at := placed.Instance{Step: c.index, Node: node}
 	for _, sender := range here.senders {
-		l.flows = append(l.flows, placed.Flow{From: sender, To: at, Root: l.sites[c.index]})
+		l.flows = append(l.flows, placed.Flow{From: sender, To: at, Root: l.sites[c.index], Prompt: l.firmware(node) != nil})
 	}
 	l.add(c, instance{node: node, load: work, weight: 1})
 	here.senders, here.rows = []placed.Instance{at}, work.out.Rate
 	return nil
 }
 
-func (l *layout) trafficOf(c *piece, in *instance) traffic {
-	return l.traffic(c, in.out, l.onMotes(c), l.Network.Nodes[in.node].Type, in.weight)
+func (l *layout) trafficOf(c *piece, in *instance, f placed.Flow) traffic {
+	sender := *l.Network.Nodes[in.node].Type
+	sender.Mote = sender.Mote && !f.Prompt
+	return l.traffic(c, in.out, l.onMotes(c), &sender, in.weight)
 }
 
 func (l *layout) predict() {
@@ -253,7 +255,7 @@ func (l *layout) predict() {
 		from := l.pieces[f.From.Step]
 		in, seconds := &l.instances[from.index][l.find(f.From)], 0.0
 		if f.From.Node != f.To.Node {
-			t, sent := l.trafficOf(from, in), slices.ContainsFunc(in.sends, func(other placed.Flow) bool { return other.To.Node == f.To.Node })
+			t, sent := l.trafficOf(from, in, f), slices.ContainsFunc(in.sends, func(other placed.Flow) bool { return other.To.Node == f.To.Node })
 			for link := range f.Route(l.router) {
 				framing := l.Network.Framing(link)
 				_, size := traffic{messages: 1, messageBytes: t.messageBytes}.packets(framing)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -90,12 +89,5 @@ func (c *piece) plan(each bool) *algebra.Node {
 	case each:
 		return c.share.Node
 	}
-	var build func(n *algebra.Node) *algebra.Node
-	build = func(n *algebra.Node) *algebra.Node {
-		if i := slices.IndexFunc(c.inputs, func(input *piece) bool { return input.root == n }); i >= 0 {
-			return receive(i, n)
-		}
-		return n.MapInputs(build)
-	}
-	return build(c.root)
+	return c.wholePlan(func(input *piece) bool { return input.share != nil && input.fleet != nil })
 }

@@ -19,6 +19,8 @@ type fold struct {
 	merge, result string
 	// flag says that the count stays 1, and keepsNull that a NULL first argument takes part.
 	flag, keepsNull bool
+	// holistic says that each row has a state of its own, and that the result is of all from the entry low to high.
+	holistic bool
 }
 
 const (
@@ -57,6 +59,12 @@ func (p *program) foldOf(call algebra.Call, phase algebra.Phase) fold {
 	case name == "area":
 		return fold{kind: "(rrii)", one: []string{"0", "$1", "$2", "$2"}, result: "s->f0",
 			merge: "if (b->f2 > a->f3) a->f0 += a->f1 * ((mq_real)(b->f2 - a->f3) / 1e9);\na->f0 += b->f0;\na->f1 = b->f1;\na->f3 = b->f3;"}
+	case (name == "median" || name == "quantile") && k == realKind:
+		share := "0.5"
+		if name == "quantile" {
+			share = p.constant(call.Args[1].Value)
+		}
+		return fold{kind: "(r)", one: []string{"$1"}, holistic: true, result: "mq_quantile(&low->$a.n, &low->$a.f0, high - low + 1, sizeof *low, " + share + ")"}
 	case picks(call):
 		return p.pick(call, k, phase)
 	}
@@ -115,7 +123,8 @@ func (s *step) aggregate(n *algebra.Node, op *algebra.Aggregate, in *stream) *st
 	name, add, give := s.name("o"), s.over(), s.over()
 	add.add("%s_table_entry wanted, *e;\nmemset(&wanted, 0, sizeof wanted);\n%s", name, w.stamp())
 	by := add.assign("wanted.", "k", keys)
-	add.add("if (!(e = mq_insert(MQ_TABLE(%s_table), &wanted, %[1]s_order, true))) return;\ne->fresh = 1;", name)
+	holistic := slices.ContainsFunc(op.Calls, func(c algebra.Call) bool { return s.foldOf(c, op.Phase).holistic })
+	add.add("if (!(e = mq_insert(MQ_TABLE(%s_table), &wanted, %[1]s_order, %t))) return;\ne->fresh = 1;", name, !holistic)
 	var kinds, states []kind
 	for i, f := range by {
 		kinds = append(kinds, f.kind)
@@ -141,7 +150,7 @@ func (s *step) aggregate(n *algebra.Node, op *algebra.Aggregate, in *stream) *st
 		default:
 			k = s.kindOf(call.Field.Type)
 			kinds = append(kinds, k)
-			give.add("o.c%d = sum.a%d.n == 0 ? %s : %s;", column, i, null(k), strings.ReplaceAll(f.result, "s->", fmt.Sprintf("sum.a%d.", i)))
+			give.add("o.c%d = sum.a%d.n == 0 ? %s : %s;", column, i, null(k), strings.NewReplacer("s->", fmt.Sprintf("sum.a%d.", i), "$a", fmt.Sprint("a", i)).Replace(f.result))
 		}
 	}
 	groups, spans := in.keys(keys), spansPartitions(n, op)
@@ -155,8 +164,14 @@ func (s *step) aggregate(n *algebra.Node, op *algebra.Aggregate, in *stream) *st
 		pairs *= w.partitions
 	}
 	room := pairs * w.panes
-	if w.Kind != algebra.PeriodicWindow { // there is no more than an entry for each row
-		room = min(room, w.partitions*(w.rows+float64(max(0, w.Slide.Count-1))))
+	rows := w.partitions * w.rows
+	if w.Kind == algebra.RowsWindow && w.Size.Count%max(1, w.Slide.Count) != 0 {
+		rows += w.partitions * float64(w.Slide.Count)
+	}
+	if holistic {
+		room = rows
+	} else if w.Kind != algebra.PeriodicWindow { // there is no more than an entry for each row
+		room = min(room, rows)
 	}
 	s.table(name+"_table", entry, room)
 	s.comparison(name+"_order", entry, order)

@@ -153,7 +153,11 @@ func (n *node) send(step, to int) {
 		longest += k.wireBytes()
 	})
 	with := args{"name": name, "in": in.name, "id": fmt.Sprint(n.Steps[step].ID()), "to": fmt.Sprint(to), "stream": fmt.Sprint(slices.Index(n.survey.Sent, step)),
-		"nulls": fmt.Sprint(nulls), "longest": fmt.Sprint(nulls + longest), "puts": b.String(), "beat": ""}
+		"nulls": fmt.Sprint(nulls), "longest": fmt.Sprint(nulls + longest), "puts": b.String(), "beat": "", "prompt": ""}
+	if slices.ContainsFunc(n.Out, func(f placed.Flow) bool { return f.From.Step == step && f.Prompt }) {
+		with["prompt"] = "yes"
+		n.variable(name+"_gave", boolKind, "")
+	}
 	if every, phase := n.survey.Beat(step); every > 0 {
 		with["beat"], with["phase"] = integer(every), integer(phase)
 	}

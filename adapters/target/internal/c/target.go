@@ -40,7 +40,7 @@ func (*Target) Memory(step *algebra.Node, inflows []placed.Inflow) float64 {
 
 // Overhead counts the packets being heard and filled, the board's, and the variables of the runtime and of each flow.
 func (*Target) Overhead(t *network.Type, flows int) float64 {
-	const board, runtime, flow = 72, 112, 10
+	const board, runtime, flow = 72, 112, 11
 	return float64(headerBytes + mostRecords + payloadOf(t) + board + runtime + flow*flows)
 }
 

@@ -58,6 +58,8 @@ mq_int mq_remainder(mq_int a, mq_int b);
 mq_int mq_whole(mq_real x, bool counted);
 mq_real mq_divide(mq_real a, mq_real b);
 mq_real mq_within_one(mq_real x);
+/* Of n values, so many bytes apart, each with a count that is 0 if it is missing. One at least is there. */
+mq_real mq_quantile(const mq_int *counts, const mq_real *values, size_t n, size_t apart, mq_real share);
 mq_real mq_round(mq_real x, mq_real unit);
 
 /* The first multiple of every after t, counted from phase; and t + d. Both stop at MQ_END. */
@@ -89,6 +91,8 @@ mq_text mq_get_t(void);
 void mq_send_row(uint16_t to, uint16_t stream, mq_int t, const uint8_t *body, size_t n);
 /* Tells that no row before t will follow, as far as that is free, but no less than least. */
 void mq_send_mark(uint16_t to, uint16_t stream, mq_int t, mq_int least);
+/* Ends the curfew of what has been sent. */
+void mq_hurry(void);
 void mq_wake(mq_int t);
 
 /* For a main loop. */

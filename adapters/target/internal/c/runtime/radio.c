@@ -136,6 +136,8 @@ void mq_send_mark(uint16_t to, uint16_t stream, mq_int t, mq_int least) {
   if (least != MQ_NO_TIME) send_record(to, MARK, stream, least, NULL, 0);
 }
 
+void mq_hurry(void) { held_until = MQ_NO_TIME; }
+
 void mq_wake(mq_int t) {
   if (t > now && t < wake) wake = t;
 }
@@ -152,7 +154,7 @@ static void send_due(void) {
     send_record(MQ_SINK, FAULT, kind, 0, count, mq_put_i(count, faults[kind]) - count);
     faults[kind] = 0;
     faults_due = mq_later(now, FAULT_PAUSE);
-    held_until = now;
+    mq_hurry();
   }
   if (held_n > 0 && (MQ_CURFEW == 0 || now >= held_until)) flush();
   if (held_n > 0) mq_wake(held_until);

@@ -76,6 +76,27 @@ mq_int mq_whole(mq_real x, bool counted) {
 
 mq_real mq_round(mq_real x, mq_real unit) { return fabs(x * unit) < 9007199254740992.0 ? round(x * unit) / unit : x; }
 
+#define NTH(type, first, i) (*(const type *)((const uint8_t *)(first) + (i) * apart))
+
+/* It ranks each value by counting, which takes no room. */
+mq_real mq_quantile(const mq_int *counts, const mq_real *values, size_t n, size_t apart, mq_real share) {
+  size_t i, j, present = 0, rank;
+  mq_real place, low = INFINITY, high = INFINITY;
+  for (i = 0; i < n; i++) present += NTH(mq_int, counts, i) != 0;
+  place = share * (mq_real)(present - 1);
+  rank = (size_t)place;
+  for (i = 0; i < n; i++) {
+    mq_real x = NTH(mq_real, values, i);
+    size_t at_most = 0;
+    if (NTH(mq_int, counts, i) == 0 || x >= high) continue;
+    for (j = 0; j < n; j++) at_most += NTH(mq_int, counts, j) != 0 && NTH(mq_real, values, j) <= x;
+    if (at_most > rank && x < low) low = x;
+    if (at_most > rank + 1) high = x;
+  }
+  place -= (mq_real)rank;
+  return place == 0 || low == high ? low : low * (1 - place) + high * place;
+}
+
 mq_int mq_later(mq_int t, mq_int d) { return t > MQ_END - d ? MQ_END : t + d; }
 
 mq_int mq_after(mq_int t, mq_int every, mq_int phase) {
