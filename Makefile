@@ -13,6 +13,13 @@ DUCKDB_VERSION := 1.5.1
 OWN_DUCKDB := $(CURDIR)/.tools/duckdb-$(DUCKDB_VERSION)
 PEER := $(or $(DUCKDB),$(shell command -v duckdb),$(OWN_DUCKDB)/bin/duckdb)
 
+# Flink is $FLINK_HOME, else a copy that is installed on demand.
+FLINK_VERSION := 2.1.0
+OWN_FLINK := $(CURDIR)/.tools/flink-$(FLINK_VERSION)
+FLINK := $(or $(FLINK_HOME),$(OWN_FLINK))
+RUNNER := adapters/target/internal/flink/runner
+
+.PHONY: flink flink-runner
 .PHONY: build demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers clean
 
 build:
@@ -32,9 +39,9 @@ cluster-demo: build
 test:
 	$(GO) test ./...
 
-# Tests that need DuckDB, Mosquitto or PostgreSQL fail here, where `make test` would skip them.
-test-all: duckdb servers
-	DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
+# Tests that need DuckDB, Flink, Mosquitto or PostgreSQL fail here, where `make test` would skip them.
+test-all: duckdb servers flink
+	FLINK_HOME="$(FLINK)" DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
 
 lint: $(LINT)
 	$(GO) vet ./...
@@ -69,6 +76,34 @@ duckdb:
 		echo "This needs DuckDB $(DUCKDB_VERSION). Put its duckdb program on PATH or name it in DUCKDB," >&2; \
 		echo "or install micromamba, with which make fetches it into .tools/." >&2; exit 1; \
 	fi
+
+# conda-forge has Flink in two packages, whose folders make one Flink when put together.
+flink:
+	@if [ -d "$(FLINK)/lib" ]; then :; \
+	elif [ -n "$(FLINK_HOME)" ]; then \
+		echo "FLINK_HOME is $(FLINK_HOME), which has no folder lib." >&2; exit 1; \
+	elif command -v micromamba >/dev/null; then \
+		set -e; parts="$(OWN_FLINK).parts"; rm -rf "$$parts"; \
+		micromamba create -q -y -p "$$parts" -c conda-forge --no-deps apache-flink=$(FLINK_VERSION) apache-flink-libraries=$(FLINK_VERSION); \
+		for python in "$$parts"/lib/python3.*/site-packages/pyflink; do cp -R "$$python/bin" "$$python/conf" "$$parts/pyflink"; break; done; \
+		mkdir -p "$$parts/pyflink/log"; mv "$$parts/pyflink" "$(OWN_FLINK)"; rm -rf "$$parts"; \
+	else \
+		echo "This needs Flink $(FLINK_VERSION). Name its folder in FLINK_HOME," >&2; \
+		echo "or install micromamba, with which make fetches it into .tools/." >&2; exit 1; \
+	fi
+	@if command -v java >/dev/null; then :; \
+	elif command -v apt-get >/dev/null; then \
+		root=; [ "$$(id -u)" = 0 ] || root=sudo; \
+		$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y default-jre-headless; \
+	else \
+		echo "Flink needs java, version 17, on PATH." >&2; exit 1; \
+	fi
+
+# The jar is committed, so that building MoteQL needs no JDK. It has its source, by which a test tells that it is up to date.
+flink-runner: flink
+	rm -rf .tools/runner && mkdir -p .tools/runner && cp -R $(RUNNER)/moteql .tools/runner
+	javac --release 11 -proc:none -cp "$(FLINK)/lib/*" .tools/runner/moteql/*.java
+	cd .tools/runner && jar --create --file "$(CURDIR)/$(RUNNER)/runner.jar" --main-class moteql.Runner --date 2000-01-01T00:00:00Z moteql/*
 
 # The tests start private copies of these, on loopback.
 servers:

@@ -9,6 +9,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/order"
 	"github.com/moteql/moteql/exec/internal/over"
 	"github.com/moteql/moteql/exec/internal/relate"
+	"github.com/moteql/moteql/exec/internal/remote"
 	"github.com/moteql/moteql/exec/internal/scan"
 	"github.com/moteql/moteql/exec/internal/transform"
 	"github.com/moteql/moteql/exec/internal/window"
@@ -54,6 +55,8 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 		return apply.New(n, op, out)
 	case *algebra.Transform:
 		return transform.New(env.context, op, out)
+	case *algebra.Remote:
+		return remote.New(env.context, n, op, out), nil
 	case *algebra.Aggregate:
 		return relate.NewAggregate(n, op, out), nil
 	case *algebra.Report:

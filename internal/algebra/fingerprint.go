@@ -47,6 +47,8 @@ func writeCanonical(w io.Writer, v reflect.Value) {
 	switch x := v.Interface().(type) {
 	case *Function, *Kernel, *Variable:
 		write("%s;", identity(v))
+	case RemoteJob:
+		write("%p;", x)
 	case Implied:
 	case Named:
 		writeCanonical(w, reflect.ValueOf(x.Expr))

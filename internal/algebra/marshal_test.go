@@ -41,7 +41,9 @@ func declared(t *testing.T, pattern string) (names []string) {
 func TestEveryOperatorCanBeSerialised(t *testing.T) {
 	for _, name := range declared(t, `(\w+)\) derive\(`) {
 		kind, listed := operatorKinds()[name]
-		if !listed {
+		if name == "Remote" { // it holds a connection
+			continue
+		} else if !listed {
 			t.Errorf("add &%s{} to serialOperators", name)
 			continue
 		}

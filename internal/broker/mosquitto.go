@@ -1,4 +1,4 @@
-// Package broker runs a private mosquitto on loopback, for tests and benchmarks.
+// Package broker runs a private mosquitto or Flink on loopback, for tests and benchmarks.
 package broker
 
 import (

@@ -64,11 +64,11 @@ type distribution struct {
 	err                                  error
 }
 
-// distribute returns a bound plan as the base runs it, and by their numbers among its operators the nodes that links stand for.
+// distribute returns a bound plan as the base runs it, with its marks, and by their numbers among its operators the nodes that links stand for.
 // A live plan's jobs are installed, and start once the plan wants their links. Until prepared is called, the run wants them.
 func (r *run) distribute(plan *algebra.Node, history bool) (*algebra.Node, map[int]*catalog.Stream, error) {
 	if r.engine.cluster == nil && r.scope.links == nil {
-		return planner.Unmarked(plan), nil, nil
+		return plan, nil, nil
 	}
 	d := &distribution{run: r, live: exec.Live(plan), history: history,
 		movable: map[*algebra.Node]bool{}, transforms: map[*algebra.Node]bool{}, foreign: map[*algebra.Node]bool{}, pinned: map[*algebra.Node]bool{}}
@@ -98,7 +98,7 @@ func (r *run) distribute(plan *algebra.Node, history bool) (*algebra.Node, map[i
 	if rest := visit(plan); len(links) > 0 {
 		plan = rest
 	}
-	return planner.Unmarked(plan), links, d.err
+	return plan, links, d.err
 }
 
 // survey takes a node after its inputs.
@@ -116,6 +116,13 @@ func (d *distribution) survey(n *algebra.Node) {
 		d.movable[n] = d.movable[n] && (sortsSource && n.Ordered || op.Top > 0) // only the base's sorts can spill
 	case *algebra.Mark:
 		d.pinned[n] = d.scope.Joined(op.Hint.Node)
+		// The base feeds what is pinned to a node with a URL, so no job may take that in.
+		for under := n; pinsRemote(n, d.engine.reached()) && len(under.Inputs) > 0; under = under.Input() {
+			if _, isMark := under.Op.(*algebra.Mark); isMark && under != n {
+				break
+			}
+			d.movable[under] = false
+		}
 	case *algebra.Transform:
 		d.transforms[n] = true
 	}
@@ -145,7 +152,11 @@ func (d *distribution) link(n *algebra.Node) (*catalog.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.linkFor(job, n)
+	link, err := d.linkFor(job, n)
+	if errors.Is(err, planner.ErrTooBig) && d.engine.reached() != nil {
+		return nil, nil // it may fit a node with a URL
+	}
+	return link, err
 }
 
 // jobFor leaves a scan its node only if it is read there.

@@ -126,6 +126,7 @@ func (e *Engine) Close() error {
 	if err = errors.Join(err, e.closeCouriers()); e.store.Unflushed() {
 		_ = r.checkpoint(false) // without it, the next Open reads more of the log
 	}
+	e.withdrawStanding()
 	e.queries.tail.Close()
 	e.modules.close()
 	return errors.Join(err, e.store.Close(), e.catalog.Close())

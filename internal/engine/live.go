@@ -30,6 +30,7 @@ type livePlan struct {
 	// origins names the streams whose new rows it reads, here or through its links.
 	origins   []string
 	links     map[int]*catalog.Stream
+	sites     []string
 	variables map[string]*algebra.Variable
 
 	// The tables and files that it joins. stamps tells how the files were when they were read.
@@ -46,7 +47,11 @@ func (r *run) newLivePlan(plan *algebra.Node, history bool, refuse func(error) e
 	if err != nil {
 		return nil, refuse(err)
 	}
-	p := &livePlan{run: r, bound: plan, plan: planner.OptimizeRunning(here, exec.Constant), links: links, variables: r.scope.variables, tables: map[int64]string{}}
+	here, sites, err := r.offload(here, func(n *algebra.Node) *algebra.Node { return planner.OptimizeRunning(n, exec.Constant) })
+	if err != nil {
+		return nil, refuse(err)
+	}
+	p := &livePlan{run: r, bound: plan, plan: here, sites: sites, links: links, variables: r.scope.variables, tables: map[int64]string{}}
 	for _, n := range plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok && scan.Live && !slices.Contains(p.origins, scan.Source.Name) {
 			p.origins = append(p.origins, scan.Source.Name)

@@ -13,6 +13,9 @@ import (
 )
 
 func (r *run) changeNetwork(c sql.Bound) error {
+	if err := r.settings.admitNodes(c.Network); err != nil {
+		return c.Locate(err)
+	}
 	for _, d := range c.Network {
 		if cluster := r.engine.cluster; d.Drop && d.Kind == network.NodeKind && cluster != nil &&
 			slices.ContainsFunc(cluster.Workers(), func(w Worker) bool {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ type run struct {
 	priority      int
 	preparing     []*catalog.Stream
 	relaying      bool
+	standing      bool  // its live plan is that of a standing query
 	undistributed error // why the last plan that was optimised could not be given to the cluster
 	warnings      []string
 	notes         []string
@@ -65,7 +67,9 @@ func (r *run) optimize(plan *algebra.Node) *algebra.Node {
 		return plan
 	}
 	plan, _, r.undistributed = r.distribute(plan, true)
-	return r.optimizeHere(plan)
+	plan, _, err := r.offload(plan, r.optimizeHere)
+	r.undistributed = cmp.Or(r.undistributed, err)
+	return plan
 }
 
 func (r *run) optimizeHere(plan *algebra.Node) *algebra.Node {

@@ -26,6 +26,8 @@ type scope struct {
 	unnamed []*catalog.Stream
 	links   map[int]*catalog.Stream
 	pins    bool
+	// sites names the node of each step of a standing query, if some were given to nodes with a URL.
+	sites []string
 
 	variables map[string]*algebra.Variable
 	// widened says that a variable's whole number has been given as a DOUBLE, which whole forbids.
@@ -56,7 +58,7 @@ func (s *scope) Stream(name string) (*catalog.Stream, bool) {
 	return stream, true
 }
 
-func (s *scope) Pins() bool { return s.pins }
+func (s *scope) Pins() bool { return s.pins || s.links == nil && s.run.engine.reached() != nil }
 
 func (s *scope) Warn(message string) { s.run.warn(message) }
 

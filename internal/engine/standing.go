@@ -73,6 +73,8 @@ type standingDefinition struct {
 	// Pins says that it was bound for a cluster. Links has the ID of each among Fed, by the number of the operator that it stands for.
 	Pins  bool          `json:",omitempty"`
 	Links map[int]int64 `json:",omitempty"`
+	// Sites names the node of each step, if some are on nodes with a URL.
+	Sites []string `json:",omitempty"`
 }
 
 type queryText struct{ Text, Zone string }
@@ -224,6 +226,7 @@ func (q *standing) bind(r *run) (*catalog.Command, error) {
 	r.settings.zone, r.settings.memoryLimit, r.scope.frozen, r.scope.queries = q.Zone, q.MemoryLimit, q.Streams, q.Queries
 	maps.Copy(r.scope.inferred, q.Files)
 	r.scope.pins, r.scope.links = q.Pins, map[int]*catalog.Stream{}
+	r.scope.sites, r.standing = q.Sites, true
 	for number, id := range q.Links {
 		if i := slices.IndexFunc(q.Fed, func(s *catalog.Stream) bool { return s.ID == id }); i >= 0 {
 			r.scope.links[number] = q.Fed[i]

@@ -74,6 +74,8 @@ func (d *delivery) resume(some ...*standing) {
 	for _, q := range some {
 		if err := q.restore(e); err != nil {
 			q.halt(err)
+		} else if err := q.submit(e.failing(q.livePlan)); err != nil {
+			q.halt(err)
 		} else {
 			earliest = min(earliest, q.position)
 		}

@@ -30,7 +30,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	defer tail.Close()
 	defer view.Close()
 	defer r.prepared()
-	r.priority = c.Priority
+	r.priority, r.standing = c.Priority, true
 	p, err := r.newLivePlan(insert.Plan, c.FromBeginning, func(err error) error { return c.Locate(fmt.Errorf("cannot run %s: %w", c.Name, err)) })
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	q := &standing{position: view.Position, standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
 		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
-		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Pins: r.scope.pins, Transformers: transformerNames(insert.Plan),
+		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Pins: r.scope.Pins(), Sites: p.sites, Transformers: transformerNames(insert.Plan),
 	}}
 	for number, link := range p.links {
 		if q.Links == nil {
@@ -70,6 +70,9 @@ func (r *run) createQuery(c sql.Bound) error {
 	qs.mu.Unlock()
 	if err = cmp.Or(err, p.updateVariables()); err == nil {
 		err = q.begin(p, insert)
+	}
+	if err == nil {
+		err = p.submit(e.failing(p))
 	}
 	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
 	if err == nil && c.FromBeginning {

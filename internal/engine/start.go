@@ -29,11 +29,15 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 	if err != nil {
 		return err
 	}
-	sources, err := r.startLive(c, p, before, result)
-	if err == nil {
-		err = r.awaitConnected(sources, false)
+	if err := p.submit(r.engine.failing(p)); err != nil {
+		return c.Locate(err)
 	}
-	return err
+	sources, err := r.startLive(c, p, before, result)
+	if err != nil {
+		p.withdraw()
+		return err
+	}
+	return r.awaitConnected(sources, false)
 }
 
 // startLive starts a plan whose tables were read after the record at before, and then its sources.

@@ -60,6 +60,12 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	if err != nil {
 		return err
 	}
+	waiting, fail := context.WithCancelCause(r.ctx)
+	defer fail(nil)
+	if err := p.submit(fail); err != nil {
+		return err
+	}
+	defer p.withdraw()
 	before := map[int64]tally{}
 	for _, s := range p.fed {
 		before[s.ID] = e.ledgerOf(s.ID).tally
@@ -88,7 +94,7 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	}()
 	err = s.feedHistory(&s.graph, view, func() bool { return !s.ended })
 	for view.Close(); err == nil && !s.ended; {
-		record, fault := tail.Await(r.ctx)
+		record, fault := tail.Await(waiting)
 		if err = fault; err == nil && s.heed(record) {
 			s.reload()
 			err = feed(&s.graph, tail, record, s.input, func(exec.Late) {})
@@ -96,6 +102,8 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	}
 	if errors.Is(context.Cause(r.ctx), errAbandoned) {
 		return nil
+	} else if err != nil && r.ctx.Err() == nil && waiting.Err() != nil {
+		err = context.Cause(waiting)
 	}
 	return cmp.Or(s.err, err)
 }

@@ -232,7 +232,7 @@ func (a *Atlas) nodeOf(d Definition, types map[string]*Type) (n Node, err error)
 	t := types[name]
 	n = Node{Name: d.Name, Type: t, Battery: t.Battery, Memory: t.Memory, Capacity: t.Capacity, Located: d.Options.Has("x")}
 	if err := apply(nodeOptions, d.Options, &n); err != nil || d.Options.Has("y") == n.Located {
-		return n, err
+		return n, cmp.Or(err, n.checkReach())
 	}
 	return n, fmt.Errorf("%s needs both x and y, or neither", d)
 }
@@ -255,6 +255,7 @@ func (a *Atlas) Network() *Network {
 			n.Links = append(n.Links, l)
 		}
 	}
+	n.linkToBase()
 	slices.SortFunc(n.Links, func(x, y Link) int { return cmp.Or(cmp.Compare(x.From, y.From), cmp.Compare(x.To, y.To)) })
 	a.network = n
 	return n

@@ -43,6 +43,10 @@ type Node struct {
 	Memory, Capacity float64
 	X, Y             float64
 	Located          bool // X and Y are given
+
+	// URL, unless "", is where it takes jobs. Bridge, unless "", is the address at which they reach this process.
+	URL, Bridge string
+	Parallelism int // 0 is the cluster's own
 }
 
 // Link carries packets one way, between the nodes of those indexes.

@@ -148,6 +148,9 @@ var nodeOptions = []option[Node]{
 	one("y", "The other coordinate.", coordinate, func(n *Node) *float64 { return &n.Y }),
 	one("memory", "The room for operators' state; by default the type's.", memory, func(n *Node) *float64 { return &n.Memory }),
 	one("capacity", "Cycles a second; by default the type's.", frequency, func(n *Node) *float64 { return &n.Capacity }),
+	one("url", "The REST API of a flink node's cluster, which queries then give their steps to.", restURL, func(n *Node) *string { return &n.URL }),
+	one("parallelism", "The tasks for each operator of a flink node's jobs; by default the cluster's.", parallelism, func(n *Node) *int { return &n.Parallelism }),
+	one("bridge", "The IP address at which a flink node's jobs reach this process; by default 127.0.0.1.", bridgeAddress, func(n *Node) *string { return &n.Bridge }),
 }
 
 var linkOptions = []option[Link]{

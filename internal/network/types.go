@@ -41,8 +41,8 @@ func builtinTypes() []Type {
 		t.Name, t.Target, t.Operators, t.Functions = name, name, strings.Fields(operators), slices.Concat(plainAggregates, arithmetic)
 		return t
 	}
-	flink := engine("flink", "filter map window aggregate join union distinct over")
-	flink.Functions = slices.Concat(flink.Functions, strings.Fields("stddev stddev_pop variance var_pop row_number lag"))
+	flink := engine("flink", "filter map window aggregate join union")
+	flink.Functions = strings.Fields("count sum avg min max bool_and bool_or abs sqrt round floor ceil sign exp sin cos tan asin acos atan atan2 least greatest if nullif epoch epoch_ns ||")
 
 	mica2 := Type{
 		Name: "mica2", Target: "c", Mote: true, Operators: moteOperators, Functions: moteFunctions, Memory: 2 << 10, Capacity: 7.37e6,
