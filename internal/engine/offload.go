@@ -18,7 +18,7 @@ import (
 
 // reached returns the network of the base and the nodes that take jobs at a URL, or nil if there are none.
 func (e *Engine) reached() *network.Network {
-	return e.catalog.Network().Reached(func(*network.Node) bool { return true })
+	return e.catalog.Network().Reached(func(network.Node) bool { return true })
 }
 
 // pinsRemote reports whether n is the mark of a pin to a node of the network, which may be nil, other than its base.
@@ -84,7 +84,7 @@ func (r *run) placeRemotely(plan *algebra.Node) (*network.Network, []planner.Par
 
 // placeAsBefore gives a standing query the steps that its state was saved for, whatever the estimates and limits are by now.
 func (r *run) placeAsBefore(plan *algebra.Node, sites []string) (*network.Network, []planner.Part, error) {
-	net := r.engine.catalog.Network().Reached(func(n *network.Node) bool {
+	net := r.engine.catalog.Network().Reached(func(n network.Node) bool {
 		return slices.ContainsFunc(sites, func(site string) bool { return strings.EqualFold(site, n.Name) })
 	})
 	net = cmp.Or(net, &network.Network{Nodes: []network.Node{{Name: network.BaseName}}})
@@ -131,6 +131,14 @@ func (p *livePlan) jobs() (jobs []algebra.RemoteJob) {
 		}
 	}
 	return jobs
+}
+
+// joinsRemotely reports whether one of its jobs may hold pairs back until their millisecond has passed, which draining does not bring about.
+func (p *livePlan) joinsRemotely() bool {
+	return slices.ContainsFunc(p.plan.Operators(), func(n *algebra.Node) bool {
+		op, ok := n.Op.(*algebra.Remote)
+		return ok && strings.Contains(op.Label, "Join")
+	})
 }
 
 // submit starts the plan's jobs ahead of its rows, so that the statement hears of a cluster that is down, and no delivery waits for one to begin.

@@ -59,8 +59,8 @@ func (d *delivery) succeed(q *standing, tail *storage.Tail, history bool) error 
 	}) {
 		d.run.warn(fmt.Sprintf("the query %s ran on other nodes: the new one does not get the rows that were on their way there, or waiting out their lateness", old.Name))
 	}
-	if old.runs() && old.Sites != nil {
-		d.run.warn(fmt.Sprintf("the query %s ran on Flink: a join or union there does not give the results of its last millisecond", old.Name))
+	if old.runs() && old.joinsRemotely() {
+		d.run.warn(fmt.Sprintf("the query %s joined on Flink, and does not give the pairs of its last millisecond", old.Name))
 	}
 	if !old.runs() {
 		unread := old.hasUnread(e)

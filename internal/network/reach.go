@@ -51,15 +51,16 @@ func (n *Network) linkToBase() {
 }
 
 // Reached returns the network of the base and those nodes with a URL that pass a test, or nil if there are none.
-func (n *Network) Reached(test func(*Node) bool) *Network {
-	part, index := &Network{Nodes: []Node{n.Nodes[Base]}}, map[int]int{Base: Base}
-	for i := range n.Nodes {
-		if n.Nodes[i].URL != "" && test(&n.Nodes[i]) {
-			index[i], part.Nodes = len(part.Nodes), append(part.Nodes, n.Nodes[i])
-		}
-	}
-	if len(part.Nodes) == 1 {
+func (n *Network) Reached(test func(Node) bool) *Network {
+	reached := func(node Node) bool { return node.URL != "" && node.Type.Target == flinkTarget && test(node) }
+	if !slices.ContainsFunc(n.Nodes, reached) {
 		return nil
+	}
+	part, index := &Network{Nodes: []Node{n.Nodes[Base]}}, map[int]int{Base: Base}
+	for i, node := range n.Nodes {
+		if reached(node) {
+			index[i], part.Nodes = len(part.Nodes), append(part.Nodes, node)
+		}
 	}
 	for _, l := range n.Links {
 		from, hasFrom := index[l.From]

@@ -113,7 +113,10 @@ func (o *operator) State(c *state.Codec) {
 			return nil, errors.New("the state of operators on the node " + o.spec.Node + " cannot be saved")
 		}
 		return nil, nil
-	}, func([]byte) error { return nil })
+	}, func([]byte) error {
+		o.spec.Job.Close() // it may have been given finite inputs, which are among the kept rows too
+		return nil
+	})
 	state.Keep(c, &o.remoteState)
 }
 

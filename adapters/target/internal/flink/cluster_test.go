@@ -42,8 +42,9 @@ const (
 
 // finiteCases are run without Flink, and with a base that has no operators.
 var finiteCases = map[string]string{
-	"filter": "SELECT * FROM a WHERE v > 10 OR name = 'it''s' AND k IS NULL OR name || '\\;${data}\n' = 'é😀\\;${data}\n'",
-	"none":   "SELECT count(*) FROM a [TUMBLING 1 MINUTE] WHERE k > 2 AND k < 1",
+	"filter":    "SELECT * FROM a WHERE v > 10 OR name = 'it''s' AND k IS NULL OR name || '\\;${data}\n' = 'é😀\\;${data}\n'",
+	"long list": "SELECT ts FROM a WHERE k IN (" + strings.Repeat("k + 1, ", 40) + "2) AND v IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22)",
+	"none":      "SELECT count(*) FROM a [TUMBLING 1 MINUTE] WHERE k > 2 AND k < 1",
 	"values": `SELECT i + j, i - j, i * 3, i DIV j, i % j, -i, abs(i), i / j, x + y, x - y, x * y, x / y, x % y, -x, abs(x), sign(x), floor(x), ceil(x), round(x), round(x, 2),
 		sqrt(x), exp(x), sin(least(x, 9)), cos(least(x, 9)), tan(least(x, 9)), asin(x), acos(x), atan(x), atan2(x, y), least(i, j, 1), greatest(x, y), i < x, x <= i, i = x,
 		i IS DISTINCT FROM x, x IS DISTINCT FROM y, x = y, x IN (0, 2.5, 7), i NOT IN (2, j), nullif(x, 0), coalesce(i, j + 1), coalesce(x, y), x > 0 AND i > 0, x > 0 OR NOT i > 0,
@@ -91,12 +92,18 @@ func TestOnARealCluster(t *testing.T) {
 		d.fails("SELECT k * 4611686018427387904 FROM a WHERE k = 2", "the job failed: overflow: 2 * 4611686018427387904 is out of range")
 		d.fails("SELECT sum(k + 4611686018427387904) FROM a [TUMBLING 1 MINUTE]", "the job failed: overflow: the total")
 	})
+	t.Run("memory", func(t *testing.T) {
+		const query = "SELECT a.ts, b.v FROM a [NOW] JOIN b [RANGE 10 MINUTES] ON a.k = b.k WHERE a.v > 35 ORDER BY 2, 1 LIMIT 500"
+		d, before := open(t, "", c.files+c.node), len(c.jobs(t))
+		want := d.do(query)
+		if d.expect("CREATE OR REPLACE NODE base WITH (memory = '8KiB');"+query, want); len(c.jobs(t)) != before+1 {
+			t.Errorf("%d jobs ran, and only the second query needed one", len(c.jobs(t))-before)
+		}
+	})
 	t.Run("running", c.running)
 	t.Run("export", c.export)
 	eventually(t, "no job runs", func() bool { return len(c.jobs(t, "RUNNING")) == 0 })
-	if parallel := c.Ask(http.MethodGet, "/jobs/"+c.jobs(t)[0]); !strings.Contains(parallel, `"parallelism":2`) {
-		t.Errorf("nothing ran in parallel: %s", parallel)
-	} else if jars := c.Ask(http.MethodGet, "/jars"); !strings.Contains(jars, `"files":[]`) {
+	if jars := c.Ask(http.MethodGet, "/jars"); !strings.Contains(jars, `"files":[]`) {
 		t.Errorf("jars are left: %s", jars)
 	}
 }
@@ -150,6 +157,11 @@ func (c realCluster) running(t *testing.T) {
 	if level(); len(c.jobs(t, "RUNNING")) != 2 {
 		t.Fatalf("these jobs run: %v", c.jobs(t, "RUNNING"))
 	}
+	for _, id := range c.jobs(t, "RUNNING") {
+		if job := c.Ask(http.MethodGet, "/jobs/"+id); !strings.Contains(job, `"parallelism":2`) {
+			t.Errorf("nothing runs in parallel: %s", job)
+		}
+	}
 	d.do("CHECKPOINT")
 	d.do(feed(3))
 	d.close()
@@ -170,7 +182,8 @@ func (c realCluster) running(t *testing.T) {
 func (c realCluster) export(t *testing.T) {
 	dir := t.TempDir()
 	d := open(t, "", c.node+"CREATE OR REPLACE NODE base WITH (type = 'flink'); CREATE STREAM s (ts TIMESTAMP, k INT, v DOUBLE);"+
-		`s: Filter("v > 0", node="f"), Aggregate("avg(v) AS m", group-by="k", window(size="1", slide="1", size-by="MINUTES"), node="f") : means;`+
+		`s: Filter("v > 0", node="f"), Aggregate("avg(v) AS m", group-by="k", window(size="1", slide="1", size-by="MINUTES"), node="f"),
+			Aggregate("sum(m) AS total", window(size="1", slide="1", size-by="HOURS"), node="f") : means;`+
 		fmt.Sprintf("EXPORT means TO '%s/job'", dir))
 	rows := `{"mq_time": 61000000000, "k": 1, "v": 4} {"mq_time": 1, "k": 1, "v": 1} {"mq_time": 59999999999, "k": 1, "v": 2} {"mq_time": 2, "k": 1, "v": -9}`
 	must(t, os.WriteFile(filepath.Join(dir, "stream_1"), []byte(strings.ReplaceAll(rows, "} ", "}\n")), 0o600))
@@ -179,6 +192,6 @@ func (c realCluster) export(t *testing.T) {
 	if output, err := submit.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	d.expect(fmt.Sprintf("CREATE TABLE results (mq_time INT, m DOUBLE) WITH (path = '%s/stream_*/part-*', format = 'jsonl'); SELECT * FROM results ORDER BY 1", dir),
-		"59999999999,1.5\n119999999999,4\n")
+	d.expect(fmt.Sprintf("CREATE TABLE results (mq_time INT, m DOUBLE, total DOUBLE) WITH (path = '%s/stream_*/part-*', format = 'jsonl'); SELECT * FROM results ORDER BY 1", dir),
+		"59999999999,1.5,NULL\n119999999999,4,NULL\n3599999999999,NULL,5.5\n")
 }

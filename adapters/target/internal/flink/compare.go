@@ -23,23 +23,23 @@ func (q *query) needOrdered(t batch.Type) {
 
 var mirrored = strings.NewReplacer("<>", "<>", "<", ">", ">", "<")
 
-func (q *query) comparison(operator string, a, b *algebra.Expr, s scope) string {
+// comparison is given the SQL of a as x, and that of b as y.
+func (q *query) comparison(operator string, a, b *algebra.Expr, x, y string) string {
 	if a.Type == batch.Double && b.Type == batch.Int {
-		a, b, operator = b, a, mirrored.Replace(operator)
+		a, b, x, y, operator = b, a, y, x, mirrored.Replace(operator)
 	}
 	if operator == "=" || operator == "<>" || operator == "is distinct from" {
 		q.needComparable(a.Type)
 	} else {
 		q.needOrdered(a.Type)
 	}
-	x, y := q.expr(a, s), q.expr(b, s)
 	switch {
 	case a.Type != b.Type && operator == "is distinct from":
 		return fmt.Sprintf("COALESCE(mq_compare(%s, %s) <> 0, %[1]s IS NOT NULL OR %[2]s IS NOT NULL)", x, y)
 	case a.Type != b.Type:
 		return fmt.Sprintf("(mq_compare(%s, %s) %s 0)", x, y, operator)
 	case a.Type == batch.Double && (operator == "=" || operator == "<>") && (isZero(a) || isZero(b)):
-		x, y = q.key(a, s), q.key(b, s) // several such tests become a look in a hash set
+		x, y = "mq_key("+x+")", "mq_key("+y+")" // several such tests become a look in a hash set
 	}
 	return "(" + x + " " + strings.ToUpper(operator) + " " + y + ")"
 }
@@ -47,10 +47,10 @@ func (q *query) comparison(operator string, a, b *algebra.Expr, s scope) string 
 func isZero(e *algebra.Expr) bool { return e.Value.Valid && e.Value.Float == 0 }
 
 // membership writes IN as the comparisons that it stands for, since Flink's turns a long list into a join.
-func (q *query) membership(e *algebra.Expr, s scope) string {
+func (q *query) membership(e *algebra.Expr, args []string) string {
 	var tests []string
-	for _, item := range e.Args[1:] {
-		tests = append(tests, q.comparison("=", e.Args[0], item, s))
+	for i, item := range e.Args[1:] {
+		tests = append(tests, q.comparison("=", e.Args[0], item, args[0], args[i+1]))
 	}
 	return anyOf(tests)
 }

@@ -29,9 +29,20 @@ func (q *query) exprs(list []*algebra.Expr, s scope) (sql []string) {
 	return sql
 }
 
+// longestExpr bounds the SQL of rules that repeat their arguments, and so double it each time that they nest.
+const longestExpr = 256 << 10
+
 // expr returns SQL that binds as tightly as a column.
 func (q *query) expr(e *algebra.Expr, s scope) string {
-	args := q.exprs(e.Args, s)
+	sql := q.apply(e, q.exprs(e.Args, s), s)
+	if len(sql) > longestExpr {
+		q.lack("room for so large an expression")
+		return ""
+	}
+	return sql
+}
+
+func (q *query) apply(e *algebra.Expr, args []string, s scope) string {
 	switch e.Op {
 	case algebra.OpColumn:
 		return s.columns[e.Index]
@@ -53,7 +64,7 @@ func (q *query) expr(e *algebra.Expr, s scope) string {
 		q.lack("variables such as @" + e.Name)
 		return ""
 	}
-	return q.function(e, args, s)
+	return q.function(e, args)
 }
 
 func choice(args []string) string {
@@ -127,7 +138,7 @@ var (
 	textRules = map[string]string{"||": "(%s || %s)"}
 )
 
-func (q *query) function(e *algebra.Expr, args []string, s scope) string {
+func (q *query) function(e *algebra.Expr, args []string) string {
 	all := func(test func(batch.Type) bool) bool {
 		return !slices.ContainsFunc(e.Args, func(arg *algebra.Expr) bool { return !test(arg.Type) })
 	}
@@ -137,9 +148,9 @@ func (q *query) function(e *algebra.Expr, args []string, s scope) string {
 	case name == "is null":
 		return "(" + args[0] + " IS NULL)"
 	case e.Orders() || name == "<>" || name == "is distinct from":
-		return q.comparison(name, e.Args[0], e.Args[1], s)
+		return q.comparison(name, e.Args[0], e.Args[1], args[0], args[1])
 	case name == "in":
-		return q.membership(e, s)
+		return q.membership(e, args)
 	case name == "least" || name == "greatest":
 		q.needOrdered(e.Type)
 		return extreme(name, args)

@@ -45,7 +45,7 @@ func (Target) Lacks(step *algebra.Node) string {
 	return translate(step, "", numbered).lacking
 }
 
-func numbered(input int) string { return fmt.Sprint("input_", input+1) }
+func numbered(input int) relation { return counted(fmt.Sprint("input_", input+1)) }
 
 // Job implements placed.Runner.
 func (Target) Job(name string, plan *algebra.Node, node *network.Node) (algebra.RemoteJob, error) {
@@ -62,6 +62,14 @@ type script struct {
 	Title   string
 	Tables  []table
 	Queries []*query
+}
+
+// source returns the table of that name, which an earlier query of the script may fill.
+func (s script) source(name string) relation {
+	if i := slices.IndexFunc(s.Queries, func(q *query) bool { return q.Output.Name == name }); i >= 0 {
+		return relation{view: name, order: s.Queries[i].order}
+	}
+	return counted(name)
 }
 
 type submission struct{ Options string }
@@ -81,7 +89,7 @@ func (t Target) Write(p *placed.Partial) ([]placed.File, error) {
 		if piece.Plan == nil {
 			continue
 		}
-		q := translate(piece.Plan, stream(step), func(input int) string { return stream(piece.Inputs[input]) })
+		q := translate(piece.Plan, stream(step), func(input int) relation { return s.source(stream(piece.Inputs[input])) })
 		if q.lacking != "" {
 			return nil, fmt.Errorf("it lacks %s", q.lacking)
 		}

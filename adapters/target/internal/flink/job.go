@@ -59,16 +59,16 @@ func (j *job) blame(ctx context.Context, err error) error {
 }
 
 func (j *job) Start(ctx context.Context, failed func(error)) error {
-	if j.bridge != nil {
-		return nil
+	if j.bridge == nil {
+		b, err := launch(ctx, j)
+		if err != nil {
+			return j.blame(ctx, err)
+		}
+		j.progress = progress{bridge: b, last: barrier{limit: batch.NoTime}, reached: batch.NoTime, sorter: newSorter(j.query)}
 	}
-	b, err := launch(ctx, j)
-	if err != nil {
-		return j.blame(ctx, err)
-	}
-	j.progress = progress{bridge: b, last: barrier{limit: batch.NoTime}, reached: batch.NoTime, sorter: newSorter(j.query)}
-	context.AfterFunc(b.life, func() {
-		if cause := context.Cause(b.life); failed != nil && !errors.Is(cause, errClosed) {
+	life := j.bridge.life
+	context.AfterFunc(life, func() {
+		if cause := context.Cause(life); failed != nil && !errors.Is(cause, errClosed) {
 			failed(j.blame(context.Background(), cause))
 		}
 	})

@@ -20,12 +20,13 @@ type query struct {
 
 	plan   *algebra.Node
 	inputs []table
+	order  []batch.Type // of the result
 	pace   pace
 	// lacking, unless "", is the first thing found that Flink cannot run. The rest then means nothing.
 	lacking string
 
-	prefix    string
-	inputName func(input int) string
+	prefix string
+	source func(input int) relation
 }
 
 type table struct {
@@ -75,17 +76,14 @@ type term struct {
 }
 
 // translate writes a plan for the table named output, which may be "".
-func translate(plan *algebra.Node, output string, inputName func(int) string) *query {
-	q := &query{plan: plan, prefix: cmp.Or(output, "step"), inputName: inputName}
+// source gives the view and the order of each input.
+func translate(plan *algebra.Node, output string, source func(input int) relation) *query {
+	q := &query{plan: plan, prefix: cmp.Or(output, "step"), source: source}
 	r := q.relation(plan)
 	if q.lacking != "" {
 		return q
 	}
-	q.Output = table{output, []column{{eventTime, batch.Timestamp}}}
-	for i, t := range r.order {
-		q.Output.Columns = append(q.Output.Columns, column{orderName(i), t})
-	}
-	q.Output.Columns = append(q.Output.Columns, r.columns...)
+	q.Output, q.order = r.table(output), r.order
 	q.Result = q.define("Result", selection{Columns: r.list(eventTime, r.ordering(""), r.values(""))[:len(q.Output.Columns)], From: r.view})
 	return q
 }
@@ -132,13 +130,13 @@ func (q *query) define(what string, selects ...selection) (name string) {
 	return name
 }
 
-// receive reads a table whose one column of order counts its rows.
 func (q *query) receive(n *algebra.Node, op *algebra.Receive) relation {
-	r := relation{view: q.inputName(op.Input), columns: columnsOf(n.Schema), order: []batch.Type{batch.Int}}
+	r := q.source(op.Input)
+	r.columns = columnsOf(n.Schema)
 	for len(q.inputs) <= op.Input {
 		q.inputs = append(q.inputs, table{})
 	}
-	q.inputs[op.Input] = table{r.view, slices.Concat([]column{{eventTime, batch.Timestamp}, {orderName(0), batch.Int}}, r.columns)}
+	q.inputs[op.Input] = r.table(r.view)
 	return r
 }
 
@@ -166,12 +164,14 @@ func (q *query) union(n *algebra.Node, op *algebra.Union, in []relation) relatio
 			order = append(order, term{q.expr(op.Tie, r.scope("")), batch.Int})
 		}
 		order = append(order, term{cast(fmt.Sprint(i), batch.Int), batch.Int})
-		// Before a window all columns of order are INT, so the inputs can share them.
-		own := r.ordering("")
-		for len(own) < len(slices.MaxFunc(in, func(a, b relation) int { return len(a.order) - len(b.order) }).order) {
-			own = append(own, term{cast("NULL", batch.Int), batch.Int})
+		for j, other := range in {
+			for _, t := range other.ordering("") {
+				if j != i {
+					t.sql = cast("NULL", t.typ)
+				}
+				order = append(order, t)
+			}
 		}
-		order = append(order, own...)
 		out.order, selects[i] = typesOf(order), selection{Columns: out.list(eventTime, order, r.values("")), From: r.view}
 	}
 	out.view = q.define(n.String(), selects...)
@@ -183,6 +183,18 @@ func typesOf(terms []term) (types []batch.Type) {
 		types = append(types, t.typ)
 	}
 	return types
+}
+
+// counted is the table of that name, whose one column of order counts its rows.
+func counted(name string) relation { return relation{view: name, order: []batch.Type{batch.Int}} }
+
+// table has r's columns, without Flink's own.
+func (r relation) table(name string) table {
+	columns := []column{{eventTime, batch.Timestamp}}
+	for i, t := range r.order {
+		columns = append(columns, column{orderName(i), t})
+	}
+	return table{name, append(columns, r.columns...)}
 }
 
 // values refers to the plan's columns. The qualifier is "" or ends in a dot.

@@ -17,7 +17,7 @@ type sorter struct {
 }
 
 func newSorter(q *query) *sorter {
-	s := &sorter{first: 1, values: len(q.Output.Columns) - len(q.plan.Schema), timed: q.plan.Timed, given: batch.NoTime}
+	s := &sorter{first: 1, values: 1 + len(q.order), timed: q.plan.Timed, given: batch.NoTime}
 	if q.pace.byTime {
 		s.first = 0
 	}
