@@ -5,6 +5,7 @@ import (
 	"github.com/moteql/moteql/adapters/target/internal/borealis"
 	"github.com/moteql/moteql/adapters/target/internal/c"
 	"github.com/moteql/moteql/adapters/target/internal/cql"
+	"github.com/moteql/moteql/adapters/target/internal/flink"
 	"github.com/moteql/moteql/adapters/target/internal/nesc"
 	"github.com/moteql/moteql/adapters/target/internal/own"
 	"github.com/moteql/moteql/adapters/target/internal/tinysql"
@@ -21,5 +22,6 @@ func Languages() map[string]placed.Target {
 		"nesc":     nesc.Target{Target: motes},
 		"stream":   cql.Target{},
 		"tinydb":   tinysql.Target{},
+		"flink":    flink.Target{},
 	}
 }
