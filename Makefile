@@ -19,8 +19,18 @@ OWN_FLINK := $(CURDIR)/.tools/flink-$(FLINK_VERSION)
 FLINK := $(or $(FLINK_HOME),$(OWN_FLINK))
 RUNNER := adapters/target/internal/flink/runner
 
-.PHONY: flink flink-runner
-.PHONY: build demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers clean
+# Installs the Debian packages in the shell's variable missing.
+define INSTALL
+if [ -z "$$missing" ]; then :; \
+elif command -v apt-get >/dev/null; then \
+	root=; [ "$$(id -u)" = 0 ] || root=sudo; \
+	$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; \
+else \
+	echo "This needs what these Debian packages have:$$missing" >&2; exit 1; \
+fi
+endef
+
+.PHONY: build demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers avr flink flink-runner clean
 
 build:
 	$(GO) build -o bin/moteql ./cmd/moteql
@@ -39,8 +49,8 @@ cluster-demo: build
 test:
 	$(GO) test ./...
 
-# Tests that need DuckDB, Flink, Mosquitto or PostgreSQL fail here, where `make test` would skip them.
-test-all: duckdb servers flink
+# Tests that need DuckDB, Flink, Mosquitto, PostgreSQL or a C compiler fail here, where `make test` would skip them.
+test-all: duckdb servers avr flink
 	FLINK_HOME="$(FLINK)" DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
 
 lint: $(LINT)
@@ -91,13 +101,7 @@ flink:
 		echo "This needs Flink $(FLINK_VERSION). Name its folder in FLINK_HOME," >&2; \
 		echo "or install micromamba, with which make fetches it into .tools/." >&2; exit 1; \
 	fi
-	@if command -v java >/dev/null; then :; \
-	elif command -v apt-get >/dev/null; then \
-		root=; [ "$$(id -u)" = 0 ] || root=sudo; \
-		$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y default-jre-headless; \
-	else \
-		echo "Flink needs java, version 17, on PATH." >&2; exit 1; \
-	fi
+	@missing=; command -v java >/dev/null || missing=" default-jre-headless"; $(INSTALL)
 
 # The jar is committed, so that building MoteQL needs no JDK. It has its source, by which a test tells that it is up to date.
 flink-runner: flink
@@ -111,10 +115,11 @@ servers:
 	command -v mosquitto >/dev/null || missing="$$missing mosquitto"; \
 	command -v mosquitto_sub >/dev/null || missing="$$missing mosquitto-clients"; \
 	command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$$missing postgresql"; \
-	if [ -z "$$missing" ]; then :; \
-	elif command -v apt-get >/dev/null; then \
-		root=; [ "$$(id -u)" = 0 ] || root=sudo; \
-		$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; \
-	else \
-		echo "This needs these packages' programs on PATH:$$missing" >&2; exit 1; \
-	fi
+	$(INSTALL)
+
+avr:
+	@missing=; \
+	command -v gcc >/dev/null || missing="$$missing gcc libc6-dev"; \
+	echo '#include <avr/io.h>' | avr-gcc -mmcu=atmega128 -E - >/dev/null 2>&1 || missing="$$missing gcc-avr avr-libc"; \
+	printf '#include <simavr/sim_avr.h>\n#include <libelf.h>\n' | gcc -E - >/dev/null 2>&1 || missing="$$missing simavr libsimavr-dev libelf-dev"; \
+	$(INSTALL)
