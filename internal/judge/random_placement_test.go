@@ -159,7 +159,7 @@ func TestRandomPlacementsUnderCurfew(t *testing.T) {
 	} {
 		without := 0.0
 		for _, curfew := range []string{"0s", "45s", "5min", "1h"} {
-			answers, err := u.perform(block{text: fmt.Sprintf("SET curfew = '%s'; SIMULATE SELECT %s; SELECT sum(radio_joules) FROM system.simulation;", curfew, query)})
+			answers, err := u.perform(block{text: fmt.Sprintf("SET curfew = '%s'; SIMULATE SELECT %s; SELECT sum(radio_joules + cpu_joules) FROM system.simulation;", curfew, query)})
 			if err != nil {
 				t.Fatal(err)
 			}

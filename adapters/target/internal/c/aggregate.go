@@ -68,7 +68,7 @@ func (p *program) foldOf(call algebra.Call, phase algebra.Phase) fold {
 	case picks(call):
 		return p.pick(call, k, phase)
 	}
-	p.lacks("the function %s for these arguments", name)
+	p.lacks("this form of the function %s", name)
 	return fold{kind: "()"}
 }
 

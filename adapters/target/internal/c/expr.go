@@ -114,7 +114,7 @@ func (p *program) constant(v batch.Value) string {
 	case math.IsInf(size, 0):
 		return map[bool]string{true: "((mq_real)INFINITY)", false: "(-(mq_real)INFINITY)"}[v.Float > 0]
 	case size > math.MaxFloat32 || size != 0 && size < leastFloat32:
-		p.lacks("the range for %g in 32 bits", v.Float)
+		p.lacks("a DOUBLE as large as %g", v.Float)
 	default:
 		text := strconv.FormatFloat(v.Float, 'g', -1, 64)
 		if !strings.ContainsAny(text, ".e") {
@@ -195,7 +195,7 @@ func (b *block) call(e *algebra.Expr) string {
 	case e.Name == "round" && kinds == "ri" && e.Args[1].Op == algebra.OpConst && e.Args[1].Value.Valid && 0 <= e.Args[1].Value.Int && e.Args[1].Value.Int <= 9:
 		return b.declare(realKind, fmt.Sprintf("mq_round(%s, 1e%d)", b.value(e.Args[0]), e.Args[1].Value.Int))
 	}
-	b.lacks("the function %s for these arguments", e.Name)
+	b.lacks("this form of the function %s", e.Name)
 	return "0"
 }
 
