@@ -6,36 +6,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
+	"strings"
 
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
-
-// Downlink returns what a source sends back to its motes, or nil if it has none. variable gives one's value in a type, if it can.
-// The function returns a message at first, when a value has changed, now and then, and if it is asked for one anyway; else nil.
-func Downlink(s *algebra.Source, variable func(name string, to batch.Type) (batch.Value, bool)) func(anyway bool) []byte {
-	const every = 10 * time.Second
-	layout, err := mote.LayoutOf(s) // only the format mote has the option
-	if err != nil {
-		return nil
-	}
-	values, sent := make([]batch.Value, len(layout.Variables)), time.Time{}
-	return func(anyway bool) []byte {
-		for i, v := range layout.Variables {
-			if value, ok := variable(v.Name, mote.Types[v.Code]); ok && value != values[i] {
-				values[i], anyway = value, true
-			}
-		}
-		if !anyway && time.Since(sent) < every {
-			return nil
-		}
-		sent = time.Now()
-		return layout.Settings(sent.UnixNano(), values)
-	}
-}
 
 // A packetReader scans files of recorded packets.
 type packetReader struct {
@@ -80,6 +57,9 @@ func (r *packetReader) Next() (*batch.Batch, error) {
 
 func (r *packetReader) decodeLine() (err error) {
 	if r.stream == nil && r.opened == len(r.files.List) {
+		if silent := r.decoder.Unheard(); len(silent) > 0 && r.Warn != nil {
+			r.Warn("the recording has no packet from these nodes: " + strings.Join(silent, ", "))
+		}
 		return io.EOF
 	} else if r.stream == nil {
 		file := r.files.List[r.opened]

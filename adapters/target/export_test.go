@@ -31,7 +31,7 @@ func TestNothingIsLostSilently(t *testing.T) {
 		return r
 	}
 	const all = "SELECT count(*) FROM q_exported"
-	replayed(`s : Aggregate("sum(v) AS total", group-by="k", window(size="1min", slide="1min"), node=m) : q`).expectError(all, `"m" is a node that has counted 1 rows that found no room`)
+	replayed(`s : Aggregate("sum(v) AS total", group-by="k", window(size="1min", slide="1min"), node=m) : q`).expectError(all, `"m" is a node with a count of 1 for rows that found no room`)
 	replayed(`s : Map("k * 1000000000000000000 AS big", node=m) : q`).expectError(all, "results that overflowed")
 
 	r := replayed(`s : Filter("v > 1", node=m) : q`)
@@ -42,7 +42,7 @@ func TestNothingIsLostSilently(t *testing.T) {
 	with(packets[:9], packets[7:])
 	r.expectAnswer(0)
 	with(packets[:5], packets[8:])
-	r.expectError(all, `capture, line 6: "m" is a node of which packets are missing: 3 before the number 8`)
+	r.expectError(all, `capture, line 6: "m" is a node whose packets have a gap of 3 before the number 8`)
 	with(packets[:5], []string{"x" + packets[5][1:]}, packets[6:])
 	r.expectError(all, "line 6")
 	r.do(strings.Replace(r.read("out", "base", "query.sql"), "WITH (", "WITH (on_error = 'skip', ", 1))

@@ -3,10 +3,14 @@
 package target_test
 
 import (
+	"bufio"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +18,11 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/adapters/internal/mote"
 	_ "github.com/moteql/moteql/adapters/serial"
 	_ "github.com/moteql/moteql/adapters/udp"
+	"github.com/moteql/moteql/internal/algebra"
 )
 
 func (r *rig) await(query, want string) {
@@ -61,6 +68,50 @@ func TestAVariableReachesRunningMotes(t *testing.T) {
 	r.await("SELECT count(*) FROM hot WHERE mote = 2 OR epoch_ns(ts) % 20000000 <> 0", "[[0]]")
 	r.do("SET @limit = 25.125")
 	r.await(heard, "[[1 35.5] [2 25.25]]")
+	r.do("DROP QUERY keep")
+	r.expectError("SET @limit = 'high'", "the motes of q_packets read @limit as DOUBLE")
+}
+
+// The base of an export is another database, in which the variable has no value until it is set.
+func TestAVariableReachesTheRunningBase(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `CREATE STREAM s (ts TIMESTAMP, v DOUBLE); SET @limit = 30; CREATE VIEW q AS SELECT * FROM s WHERE v > @limit`)
+	r.do("EXPORT q TO '" + r.path("out") + "'")
+	base := newRig(t, "CREATE STREAM s (ts TIMESTAMP, v DOUBLE);"+r.read("out", "base", "query.sql"))
+	base.do(`CREATE TABLE hot (ts TIMESTAMP, v DOUBLE); CREATE QUERY keep AS INSERT INTO hot SELECT * FROM q_exported;
+		INSERT INTO s VALUES ('2026-01-01', 25), ('2026-01-02', 35); SET @limit = 20; INSERT INTO s VALUES ('2026-01-03', 26), ('2026-01-04', 0)`)
+	base.await("SELECT v FROM hot ORDER BY ts", "[[35] [26]]")
+}
+
+func TestAHelloIsAnswered(t *testing.T) {
+	t.Parallel()
+	need(t, "make", "gcc")
+	r := newRig(t, `CREATE NODE m WITH (type = 'telosb'); CREATE LINK m TO base; CREATE STREAM s (ts TIMESTAMP, v DOUBLE) WITH (node = 'm', interval = '1s');
+		CREATE VIEW q AS SELECT * FROM s`)
+	r.expectError("EXPORT q TO '"+r.path("out")+"' WITH (adress = '1')", "unknown option adress")
+	r.do("EXPORT q TO '" + r.path("out") + "'")
+	r.run(r.path("out", "m"), nil, "make", "CC=gcc")
+	cmd := exec.CommandContext(t.Context(), r.path("out", "m", "mote.elf"))
+	out, err := cmd.StdoutPipe()
+	check(t, errors.Join(err, cmd.Start()))
+	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test's context has killed it
+	layout := regexp.MustCompile(`layout = '(.*)'`).FindStringSubmatch(r.read("out", "base", "query.sql"))[1]
+	var l mote.Layout
+	check(t, json.Unmarshal([]byte(layout), &l))
+	source := &algebra.Source{Options: algebra.Options{"layout": {layout}}}
+	schema, _ := l.Schema()
+	for _, f := range schema {
+		source.Columns = append(source.Columns, algebra.SourceColumn{Type: f.Type})
+	}
+	back, packets := adapters.NewDownlink(source, nil), bufio.NewReader(out)
+	back.Message(false)
+	for i, isHello := range []bool{true, false} {
+		packet, err := packets.ReadBytes('\n')
+		check(t, err)
+		if back.Hear(packet); (back.Message(false) != nil) != isHello {
+			t.Errorf("packet %d is answered: %t", i, !isHello)
+		}
+	}
 }
 
 func TestPacketsOverASerialPort(t *testing.T) {

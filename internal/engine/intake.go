@@ -14,6 +14,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -29,8 +30,10 @@ type intake struct {
 	id     int64
 	inbox  *inbox
 	owners atomic.Int32
-	stop   context.CancelCauseFunc
-	joined chan struct{} // is signalled at each new owner
+	// downlink is nil unless its messages come from exported firmware.
+	downlink atomic.Pointer[adapters.Downlink]
+	stop     context.CancelCauseFunc
+	joined   chan struct{} // is signalled at each new owner
 	// These are closed after its first attempt to connect, after its last rows, and at its end.
 	tried, quiet, done chan struct{}
 	hasTried           func()

@@ -32,6 +32,9 @@ func (in *intake) Receive(m connector.Message) error {
 	if len(m.Payload) > connector.MaxMessage {
 		m.Payload, m.Fault = nil, fmt.Sprintf("is longer than the limit of %d MiB", connector.MaxMessage>>20)
 	}
+	if back := in.downlink.Load(); back != nil {
+		back.Hear(m.Payload)
+	}
 	return in.inbox.put(m, nil)
 }
 
@@ -54,7 +57,10 @@ func (in *intake) configure(o algebra.Options) (*connector.Source, connector.Con
 	}
 	source := in.stream.Source
 	source.Options = o
-	config.Downlink = adapters.Downlink(&source, in.engine.variableAs)
+	if back := adapters.NewDownlink(&source, in.engine.variableAs); back != nil {
+		config.Downlink = back.Message
+		in.downlink.Store(back)
+	}
 	return c.Source, config, err
 }
 

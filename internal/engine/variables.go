@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
@@ -80,10 +81,16 @@ func (s *scope) Variable(name string, live bool) *algebra.Expr {
 	return &algebra.Expr{Op: algebra.OpVariable, Type: v.Value.Type, Name: name, Variable: v}
 }
 
+func (s *scope) Presume(name string, value batch.Value) {
+	s.variables[name] = &algebra.Variable{Value: value}
+}
+
 // updateVariables gives a plan that is about to start the changes that have been made since it was bound.
 func (p *livePlan) updateVariables() error {
 	for name, v := range p.variables {
-		if err := assign(v, name, p.run.engine.store.Note(variableNotes+name)); err != nil {
+		if note := p.run.engine.store.Note(variableNotes + name); note == nil { // it is only presumed
+			continue
+		} else if err := assign(v, name, note); err != nil {
 			return err
 		}
 	}
@@ -95,9 +102,15 @@ func (r *run) setVariable(c sql.Bound) error {
 	if err != nil {
 		return err
 	}
-	note, err := encode(chunks[0].Cols[0].Value(0))
+	value := chunks[0].Cols[0].Value(0)
+	note, err := encode(value)
 	if err != nil {
 		return err
+	}
+	for _, s := range r.engine.catalog.Streams() {
+		if err := adapters.CheckDownlink(&s.Source, c.Name, func(to batch.Type) (batch.Value, bool) { return convert(value, to) }); err != nil {
+			return c.Locate(err)
+		}
 	}
 	qs := &r.engine.queries
 	qs.mu.Lock()

@@ -32,6 +32,7 @@ func (b *bench) Stream(name string) (*catalog.Stream, bool) {
 func (b *bench) Streams() []*catalog.Stream                  { return b.streams }
 func (*bench) Query(string) (_, _ string, _ bool)            { return "", "", false }
 func (*bench) Variable(string, bool) *algebra.Expr           { return nil }
+func (*bench) Presume(string, batch.Value)                   {}
 func (*bench) Inspect(*algebra.Source) error                 { return nil }
 func (*bench) InspectSink(*catalog.Stream) error             { return nil }
 func (*bench) Path(path string) (string, error)              { return path, nil }

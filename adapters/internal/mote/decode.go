@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -98,7 +99,7 @@ func (d *Decoder) decode(line []byte, arrival int64, out *batch.Batch, say func(
 	if repeat {
 		return ""
 	} else if missing > 0 {
-		say(name, fmt.Sprintf("is a node of which packets are missing: %d before the number %d", missing, number))
+		say(name, fmt.Sprintf("is a node whose packets have a gap of %d before the number %d", missing, number))
 	}
 	for base := uint64(0); len(c.data) > 0; {
 		head := c.number()
@@ -106,7 +107,7 @@ func (d *Decoder) decode(line []byte, arrival int64, out *batch.Batch, say func(
 		base += uint64(c.integer() * [...]int64{1, 1e3, 1e6, 1e9}[head&3])
 		t := int64(base - head>>2&1)
 		if kind == faultRecord && stream < uint64(len(faults)) {
-			say(name, fmt.Sprintf("is a node that has counted %d %s", c.integer(), faults[stream]))
+			say(name, fmt.Sprintf("is a node with a count of %d for %s", c.integer(), faults[stream]))
 			continue
 		} else if kind == faultRecord || stream >= uint64(len(d.Streams)) || t == batch.NoTime || t == batch.EndOfTime && kind != markRecord {
 			return "is a packet that does not fit the layout"
@@ -129,6 +130,19 @@ func (d *Decoder) decode(line []byte, arrival int64, out *batch.Batch, say func(
 		return "is a packet that does not fit the layout"
 	}
 	return ""
+}
+
+// Unheard names the nodes from which no packet has come.
+func (d *Decoder) Unheard() (names []string) {
+	for _, s := range d.Streams {
+		for _, from := range s.Senders {
+			if d.senders[from] == nil {
+				names = append(names, d.Names[from])
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // count takes a packet for a repeat only if it has the checksum too, since a mote that restarts uses its numbers again.

@@ -1,6 +1,7 @@
 package mote
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -46,6 +47,23 @@ func unframe(dst, line []byte) []byte {
 		}
 	}
 	return dst
+}
+
+// HasHello reports whether one of some lines is a packet without records.
+func (l *Layout) HasHello(lines []byte) bool {
+	const longest = 32
+	for line := range bytes.Lines(lines) {
+		if line = bytes.TrimRight(line, "\r\n"); len(line) > longest {
+			continue
+		}
+		if packet := unframe(nil, line); len(packet) > 2 && Checksum(l.Seed, packet) == 0 {
+			c := &cursor{data: packet[:len(packet)-2]}
+			if _, _, from := c.number(), c.number(), c.number(); from != 0 && len(c.data) == 2 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // MaxText is the most bytes of a mote's TEXT.

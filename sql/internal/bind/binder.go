@@ -26,6 +26,8 @@ type SchemaSource interface {
 	Query(name string) (definition, zone string, ok bool)
 	// Variable returns a variable's value, or with live what will follow it. It is nil if there is none.
 	Variable(name string, live bool) *algebra.Expr
+	// Presume gives a variable that has no value one for this statement, until it is set.
+	Presume(name string, value batch.Value)
 	// Inspect checks a source's options and, if its columns are to be inferred, sets them.
 	Inspect(*algebra.Source) error
 	// InspectSink checks a sink's options, and that they suit any columns that it has.

@@ -89,6 +89,9 @@ func (b *binder) relinked(n *algebra.Node, from *syntax.From) *algebra.Node {
 		if name == "" {
 			return nil
 		}
+		if b.Variable(name, b.live) == nil && e.Args[0].Op == algebra.OpConst {
+			b.Presume(name, e.Args[0].Value)
+		}
 		value := b.Variable(name, b.live)
 		switch {
 		case value == nil || value.Type == batch.Null:

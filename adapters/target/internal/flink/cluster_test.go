@@ -93,7 +93,7 @@ func TestOnARealCluster(t *testing.T) {
 		d.fails("SELECT sum(k + 4611686018427387904) FROM a [TUMBLING 1 MINUTE]", "the job failed: overflow: the total")
 	})
 	t.Run("memory", func(t *testing.T) {
-		const query = "SELECT a.ts, b.v FROM a [NOW] JOIN b [RANGE 10 MINUTES] ON a.k = b.k WHERE a.v > 35 ORDER BY 2, 1 LIMIT 500"
+		const query = "SELECT a.ts, b.v FROM a [NOW] JOIN b [RANGE 10 MINUTES] ON a.k = b.k WHERE a.v > 35 ORDER BY 2, 1 LIMIT 200"
 		d, before := open(t, "", c.files+c.node), len(c.jobs(t))
 		want := d.do(query)
 		if d.expect("CREATE OR REPLACE NODE base WITH (memory = '8KiB');"+query, want); len(c.jobs(t)) != before+1 {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/target/internal/c"
 	"github.com/moteql/moteql/internal/algebra"
@@ -62,7 +63,11 @@ func (s *script) isEngine(node int) bool { return c.IsEngine(s.Router.Nodes[node
 
 func (s *script) statements() (lines []string, err error) {
 	for _, node := range slices.Sorted(maps.Keys(s.survey.Layouts)) {
-		lines = append(lines, "", s.packets(node))
+		stream, err := s.packets(node)
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, "", stream)
 	}
 	var heard, given []int
 	for _, f := range s.Flows {
@@ -105,7 +110,7 @@ func declared(schema batch.Schema) string {
 	return strings.Join(columns, ", ")
 }
 
-func (s *script) packets(node int) string {
+func (s *script) packets(node int) (string, error) {
 	const firstPort, slack = 4560, 10e9
 	layout := s.survey.Layouts[node]
 	text, _ := json.Marshal(layout) // its type cannot fail
@@ -129,8 +134,17 @@ func (s *script) packets(node int) string {
 		settings = append(settings, option+" = "+quoted(options.Get(option)))
 	}
 	schema, _ := layout.Schema()
+	// A mistake in the user's options must show before any mote is flashed.
+	source := &algebra.Source{Options: options}
+	options["format"], options["layout"] = []string{mote.Format}, []string{string(text)}
+	for _, f := range schema {
+		source.Columns = append(source.Columns, algebra.SourceColumn{Name: f.Name, Type: f.Type})
+	}
+	if err := adapters.CheckSource(source); err != nil && len(s.Options) > 0 {
+		return "", err
+	}
 	return fmt.Sprintf("CREATE OR REPLACE STREAM %s (%s)\n  WITH (%s,\n  format = '%s', layout = %s);",
-		name(s.packetsName(node)), declared(schema), strings.Join(settings, ", "), mote.Format, quoted(string(text)))
+		name(s.packetsName(node)), declared(schema), strings.Join(settings, ", "), mote.Format, quoted(string(text))), nil
 }
 
 // foreignSchema has a step's columns under names that are all different, after the event time.
