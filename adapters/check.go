@@ -19,7 +19,7 @@ import (
 var extensions = map[string]string{
 	".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
 	".json": "json", ".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".line": "influx", ".lp": "influx",
-	".senml": "senml", ".xlsx": "xlsx", ".xls": "xls", ".zip": "zip", ".bz2": "bz2", ".xz": "xz", ".svg": "svg", ".png": "png",
+	".senml": "senml", ".sensml": "senml", ".ipc": "arrow", ".influx": "influx", ".xlsx": "xlsx", ".xls": "xls", ".zip": "zip", ".bz2": "bz2", ".xz": "xz", ".svg": "svg", ".png": "png",
 }
 
 func formatOf(path string, options algebra.Options) string {
@@ -46,8 +46,6 @@ func checkFormat(path, format string, options algebra.Options, supported []strin
 		e.Name, e.Message, e.Hint = "path", "Parquet has its own compression, and cannot be inside a "+compression+" file", ""
 	case slices.Contains(supported, format):
 		return nil
-	case format == "json":
-		e.Hint = "for one object on each line, set format = 'jsonl'"
 	case !slices.Contains(slices.Collect(maps.Values(extensions)), format):
 		e.Message, e.Hint = fmt.Sprintf("unknown format %q", format), suggest.Hint(format, supported)
 	}
@@ -69,7 +67,7 @@ func checkOptions(options algebra.Options, table []Option, format string) error 
 		case o.formats != nil && format == held:
 			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect without a path"}
 		case o.formats != nil && !slices.Contains(o.formats, format):
-			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.formats, " and ")}
+			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.formats, ", ")}
 		case len(values) == 0, len(values) > 1 && !o.List:
 			return &algebra.OptionError{Name: name, Message: "the option " + name + " takes one value"}
 		case o.Check != nil:
@@ -151,8 +149,8 @@ func columnFault(c algebra.SourceColumn, format string, options algebra.Options)
 		return "has FROM, but there is no path to read it from"
 	case c.Position < 0 || c.Position > scan.MaxColumns:
 		return fmt.Sprintf("has the position %d, and positions run from 1 to %d", c.Position, scan.MaxColumns)
-	case c.Position > 0 && format == "jsonl":
-		return "has a position, but JSON has only keys\nhint: write FROM 'key'"
+	case c.Position > 0 && slices.Contains([]string{"jsonl", "json", "influx", "senml"}, format):
+		return "has a position, but the format " + format + " has only keys\nhint: write FROM 'key'"
 	case c.From != "" && hasNoHeader(options):
 		return "is found by name, but with header = false there are no names\nhint: give its position, as in FROM 1"
 	}

@@ -25,8 +25,8 @@ func TestCheckSource(t *testing.T) {
 		{"f.csv", "", "header=false|skip_after_header=1", "skip_after_header", "no effect"},
 		{"f.csv", "a INT", "time_format=epoch_s", "time_format", "no effect"},
 		{"f.csv", "", "format=parqet", "format", "did you mean parquet?"},
-		{"f.csv", "", "format=senml", "format", "senml is not supported"},
-		{"f.json.gz", "", "", "path", "json is not supported…'jsonl'"},
+		{"f.csv", "", "format=xlsx", "format", "xlsx is not supported"},
+		{"f.xls.gz", "", "", "path", "xls is not supported…jsonl"},
 		{"f.parquet.gz", "", "", "path", "own compression"},
 		{"f.jsonl", "", "header=true", "header", "no effect on the format jsonl"},
 		{"", "", "null=x", "null", "without a path"},
@@ -45,7 +45,7 @@ func TestCheckSource(t *testing.T) {
 func TestCopyOptions(t *testing.T) {
 	for _, c := range [][3]string{
 		{"f.parquet", "header=false", "no effect"}, {"f.csv", "heder=true", "did you mean header?"}, {"f.csv", "delimiter= ", "NULL"},
-		{"f.json", "", "not supported"}, {"no/f.csv", "", "cannot write…no/f.csv: no such file"},
+		{"f.lp", "", "not supported"}, {"no/f.csv", "", "cannot write…no/f.csv: no such file"},
 	} {
 		_, err := Create(t.TempDir()+"/"+c[0], nil, nil, define("", "", c[1]).Options)
 		wantError(t, err, c[2])

@@ -18,7 +18,7 @@ import (
 
 // eachFormat runs one test of the suite that every format passes. firstLine is the line of the first row.
 func eachFormat(t *testing.T, test func(t *testing.T, path string, firstLine int)) {
-	for _, name := range []string{"f.csv", "f.tsv.gz", "f.jsonl", "f.ndjson.zst", "f.parquet"} {
+	for _, name := range []string{"f.csv", "f.tsv.gz", "f.jsonl", "f.ndjson.zst", "f.parquet", "f.json", "f.arrow", "f.arrows.gz"} {
 		t.Run(name, func(t *testing.T) {
 			firstLine := 1
 			if strings.Contains(name, "sv") {
@@ -130,7 +130,7 @@ func TestOnError(t *testing.T) {
 		writeTexts(t, path, "a TEXT, b TEXT", "1|1.5", "2|ERR", "x|y", "4|-200")
 		source := func(options string) *algebra.Source { return define(path, "a INT, b DOUBLE", options) }
 		o := scanAll(t, source(""))
-		wantError(t, o.err, fmt.Sprintf(`%s, line %d, column b: "ERR" is not a DOUBLE…null = 'ERR'…on_error`, path, n+1))
+		wantError(t, o.err, fmt.Sprintf(`%s, … %d, column b: "ERR" is not a DOUBLE…null = 'ERR'…on_error`, path, n+1))
 		wantList(t, o.rows, fmt.Sprintf("%d:1|1.5", n))
 
 		o = scanColumns(t, source(""), []int{0})

@@ -38,10 +38,9 @@ func Create(path string, schema batch.Schema, zone *time.Location, options algeb
 		return nil, errors.New("COPY cannot write to '-'\nhint: a plain SELECT writes to standard output")
 	}
 	extension, compression := input.Extensions(path)
-	if format == "csv" && extension == ".tsv" {
-		tabbed := algebra.Options{"delimiter": {"\t"}}
-		maps.Copy(tabbed, options)
-		options = tabbed
+	if implied := map[string]algebra.Options{"csv.tsv": {"delimiter": {"\t"}}, "arrow.arrows": {"stream": {"true"}}}[format+extension]; implied != nil {
+		maps.Copy(implied, options)
+		options = implied
 	}
 	f := &File{path: path}
 	if err := f.open(); err != nil {

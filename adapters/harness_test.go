@@ -192,7 +192,7 @@ func wantList(t testing.TB, got []string, want string) {
 // fileCase is a small file and what it must give.
 type fileCase struct {
 	name, text, columns, options string
-	inferred, why                string
+	inferred, why, found         string
 	rows, notes, err             string
 }
 
@@ -208,6 +208,9 @@ func runCases(t *testing.T, extension string, cases []fileCase) {
 			}
 			if c.inferred != "" {
 				wantList(t, []string{describe(s.Columns)}, c.inferred)
+			}
+			if found := strings.Trim(fmt.Sprint(s.Found)[len("map"):], "[]"); c.found != "" && found+"]" != c.found {
+				t.Errorf("found the options %s], want %s", found, c.found)
 			}
 			if c.why != "" {
 				wantError(t, errors.New(s.Columns[len(s.Columns)-1].Why), c.why)

@@ -17,7 +17,7 @@ func jsonLines(rows ...string) string { return strings.Join(rows, "\n") }
 
 func TestJSONLines(t *testing.T) {
 	runCases(t, ".jsonl", []fileCase{
-		{name: "bare CR", text: "{\"a\":1}\r{\"a\":2}\r", err: "line 1…bare CR"},
+		{name: "bare CR", text: "{\"a\":1}\r{\"a\":2}\r", rows: "1:1 2:2"},
 		{name: "inference", text: jsonLines(`{"ts":"2026-01-01","id":"12","n":9007199254740993,"x":1}`, "\r", ` { "x" : 1e2 , "ok":true,"w":[1,null],"o":{"a":1}}`+"\r", "{}"),
 			inferred: "ts TIMESTAMP, id TEXT, n INT, x DOUBLE, ok BOOLEAN, w DOUBLE[], o JSON",
 			rows:     `1:2026-01-01T00:00:00Z|12|9007199254740993|1.0|∅|∅|∅ 3:∅|∅|∅|100.0|true|[1.0, NULL]|{"a":1} 4:∅|∅|∅|∅|∅|∅|∅`},
@@ -29,7 +29,7 @@ func TestJSONLines(t *testing.T) {
 		{name: "missing numbers", text: jsonLines(`{"a":NaN}`, `{"a":-Infinity}`, `{"a":"N/A"}`, `{"a":"2.5"}`), inferred: "a DOUBLE", rows: "1:∅ 2:-inf 3:∅ 4:2.5"},
 		{name: "a bad row leaves nothing behind", text: jsonLines(`{"a":1,"b":01}`, `{"b":2}`, `[1]`, `{"a":3} x`), columns: "a INT, b INT", options: "on_error=null", rows: "2:∅|2", notes: "1: 3: 4:"},
 		{name: "unread values are checked", text: jsonLines(`{"a":1,"z":[1]}`, `{"a":2,"z":[1,]}`), columns: "a INT", rows: "1:1", err: "line 2…not valid JSON"},
-		{name: "an array of rows", text: `[{"a":1}]`, err: "line 1…one whole object on each line"},
+		{name: "an array of rows", text: `[{"a":1}]`, err: "line 1…format = 'json'"},
 		{name: "too deep", text: `{"a":` + strings.Repeat("[", 1000), columns: "a JSON", err: "limit of 128"},
 		{name: "a rare key", text: `{"a":1}`, columns: "a INT, voltage INT", rows: "1:1|∅"},
 		{name: "a misspelt path", text: `{"e":{"total":1}}`, columns: "v INT e.totl", rows: "1:∅", notes: "did you mean total?"},

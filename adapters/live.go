@@ -120,9 +120,12 @@ func checkLive(s *algebra.Source) error {
 	general := slices.DeleteFunc(slices.Concat(SourceOptions(), LiveOptions()), func(o Option) bool { return slices.Contains(unfit, o.Name) })
 	// Without a format, any message may turn out to be CSV. The others are read by the rules for JSON's cells.
 	format := "csv"
+	if o.Has("records") {
+		format = "json"
+	}
 	if given := strings.ToLower(o.Get("format")); o.Has("format") && !slices.Contains(MessageFormats(), given) {
 		return checkFormat("", given, o, MessageFormats())
-	} else if given == "json" || given == "text" {
+	} else if given == "text" {
 		format = "jsonl"
 	} else if given != "" {
 		format = given

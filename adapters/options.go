@@ -29,29 +29,33 @@ type Option struct {
 const held = ""
 
 var (
-	readable    = []string{"csv", "jsonl", "parquet"}
-	allReadable = []string{"csv", "jsonl", "parquet", "mote"}
-	textual     = []string{"csv", "jsonl"}
-	delimited   = []string{"csv"}
+	allReadable = []string{"csv", "jsonl", "json", "influx", "parquet", "arrow", "senml", "mote"}
+	readable    = allReadable[:7]
+	// SenML says itself how its times are written.
+	timed     = allReadable[:6]
+	lined     = allReadable[:4]
+	textual   = append(slices.Clone(lined), "senml")
+	delimited = []string{"csv"}
 )
 
 // SourceOptions lists the options of CREATE STREAM and CREATE TABLE.
 func SourceOptions() []Option {
 	return []Option{
 		{Name: "path", Doc: "A file or glob; .gz and .zst are unpacked, and '-' is standard input.", Check: option.NotEmpty},
-		{Name: "format", Doc: "csv, jsonl, parquet or mote; by default from the extension, else csv.", formats: allReadable},
+		{Name: "format", Doc: "csv, jsonl, json, influx, senml, parquet, arrow or mote; by default from the extension, else csv.", formats: allReadable},
 		{Name: "layout", Doc: "What the packets of exported firmware hold, as EXPORT writes it.", formats: []string{"mote"}},
-		{Name: "delimiter", Doc: "The character between fields; ' ' is any run of blanks. By default comma, semicolon or tab, as the first lines have it.", Check: isDelimiter, formats: delimited},
-		{Name: "decimal", Doc: "The decimal mark, '.' or ','.", Check: option.OneOf(".", ","), formats: delimited},
+		{Name: "delimiter", Doc: "The character between fields; ' ' is any run of blanks. By default comma, semicolon, tab, bar or blanks, as the first lines have it.", Check: isDelimiter, formats: delimited},
+		{Name: "decimal", Doc: "The decimal mark, '.' or ','; the other then stands between thousands. By default as each column has it.", Check: option.OneOf(".", ","), formats: delimited},
 		{Name: "header", Doc: "Whether the first record names the columns; by default it does unless it looks like data.", Check: option.Bool, formats: delimited},
 		{Name: "comment", Doc: "Lines that begin with this text are passed over.", Check: isComment, formats: delimited},
 		{Name: "encoding", Doc: "The text encoding, such as 'windows-1252' or 'utf-16'; by default UTF-8.", Check: isEncoding, formats: textual},
-		{Name: "skip", Doc: "Lines to pass over at the start of each file.", Check: isCount, formats: textual},
-		{Name: "skip_after_header", Doc: "Lines to pass over after the header.", Check: isCount, formats: delimited},
+		{Name: "skip", Doc: "Lines to pass over at the start of each file; by default those of a CSV file's title.", Check: isCount, formats: lined},
+		{Name: "records", Doc: "The dotted path of the array that has the rows, where that is inside an object.", Check: option.NotEmpty, formats: []string{"json"}},
+		{Name: "skip_after_header", Doc: "Lines to pass over after the header; by default those of units.", Check: isCount, formats: delimited},
 		{Name: "null", Doc: "A marker of missing values, or a list of them; a number matches by value.", List: true, formats: readable},
 		{Name: "time", Doc: "The event-time column; by default the first TIMESTAMP column.", Check: option.NotEmpty},
-		{Name: "time_format", Doc: "A strftime pattern, or epoch_s, epoch_ms, epoch_us or epoch_ns; ISO 8601 needs none.", Check: isTimeFormat, formats: readable},
-		{Name: "timezone", Doc: "The zone of timestamps written without one; by default the session's.", Check: isZone, formats: readable},
+		{Name: "time_format", Doc: "A strftime pattern, day_first, month_first, year_first, epoch_s, epoch_ms, epoch_us or epoch_ns; times that have one meaning need none.", Check: isTimeFormat, formats: timed},
+		{Name: "timezone", Doc: "The zone of timestamps written without one; by default the session's.", Check: isZone, formats: timed},
 		{Name: "start", Doc: "With interval, the time of the first row of samples that have no time.", Check: isTime, formats: readable},
 		{Name: "interval", Doc: "The sampling period. With start, it gives each row its time.", Check: option.Period},
 		{Name: "node", Doc: "The node at which the rows start, for placement and Sense[node=…].", Check: option.NotEmpty},
@@ -87,6 +91,11 @@ func CopyOptions() []Option {
 var csvOutputOptions = []Option{
 	{Name: "delimiter", Doc: "The character between fields; by default a comma, or a tab in a .tsv file.", Check: isOutputDelimiter},
 	{Name: "header", Doc: "Whether to begin with the columns' names; by default true.", Check: option.Bool},
+	{Name: "spreadsheet", Doc: "Whether to put an apostrophe before text that a spreadsheet would take for a formula.", Check: option.Bool},
+}
+
+var arrowOutputOptions = []Option{
+	{Name: "stream", Doc: "Whether to write Arrow's stream format and not its file format; by default in an .arrows file.", Check: option.Bool},
 }
 
 func isDelimiter(value string) error {

@@ -9,11 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/moteql/moteql/adapters/internal/arrow"
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/parquet"
 )
 
@@ -40,6 +42,13 @@ var (
 		}},
 		"jsonl": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (Writer, error) {
 			return jsonl.NewWriter(w, schema, zone), nil
+		}},
+		"json": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (Writer, error) {
+			return jsonl.NewArrayWriter(w, schema, zone)
+		}},
+		"arrow": {options: arrowOutputOptions, open: func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error) {
+			stream, _ := literal.ParseBool([]byte(options.Get("stream")))
+			return arrow.NewWriter(w, schema, zone, stream)
 		}},
 		"parquet": {open: func(w io.Writer, schema batch.Schema, _ *time.Location, _ algebra.Options) (Writer, error) {
 			schema = slices.Clone(schema)

@@ -63,7 +63,7 @@ func (r *packetReader) decodeLine() (err error) {
 		return io.EOF
 	} else if r.stream == nil {
 		file := r.files.List[r.opened]
-		if r.stream, err = r.files.Open(r.ctx, file, "", false); err != nil {
+		if r.stream, err = r.files.Open(r.ctx, file, false); err != nil {
 			return err
 		}
 		r.opened, r.lines, r.place = r.opened+1, bufio.NewReader(r.stream), algebra.Place{File: file.Name()}

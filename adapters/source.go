@@ -1,6 +1,6 @@
-// Package adapters connects queries to files. It reads CSV, JSON Lines and
-// Parquet into batches on all cores, infers their columns, writes results in
-// the same formats, and holds the one table of the options that govern all that.
+// Package adapters connects queries to files. It reads CSV, JSON, line protocol,
+// SenML, Arrow and Parquet into batches on all cores, infers their columns, writes
+// results, and holds the one table of the options that govern all that.
 package adapters
 
 import (
@@ -9,14 +9,18 @@ import (
 	"errors"
 	"runtime"
 
+	"github.com/moteql/moteql/adapters/internal/arrow"
 	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/adapters/internal/csv"
+	"github.com/moteql/moteql/adapters/internal/influx"
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
 	"github.com/moteql/moteql/adapters/internal/lines"
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/parquet"
 	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/adapters/internal/senml"
+	"github.com/moteql/moteql/adapters/internal/sequence"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
@@ -50,7 +54,10 @@ type Reader interface {
 	Close() error
 }
 
-var lineFormats = map[string]lines.Format{"csv": csv.Layout, "jsonl": jsonl.Layout}
+var (
+	lineFormats     = map[string]lines.Format{"csv": csv.Layout, "jsonl": jsonl.Layout, "json": jsonl.DocumentLayout, "influx": influx.Layout}
+	sequenceFormats = map[string]sequence.Format{"arrow": arrow.Format, "senml": senml.Format}
+)
 
 func locate(s *algebra.Source) (format string, files *input.Files, err error) {
 	if !s.Options.Has("path") {
@@ -63,17 +70,29 @@ func locate(s *algebra.Source) (format string, files *input.Files, err error) {
 	return formatOf(s.Options.Get("path"), s.Options), files, err
 }
 
-// Infer finds the columns of a source from its first rows. What it takes from
-// standard input or a named pipe is still there for Open.
+// Infer finds the columns of a source from its first rows, and sets its Found. What it
+// takes from standard input or a named pipe is still there for Open.
 func Infer(ctx context.Context, s *algebra.Source) ([]algebra.SourceColumn, error) {
 	format, files, err := locate(s)
 	if err != nil {
 		return nil, err
 	}
-	if format == "parquet" {
-		return parquet.Infer(s, files)
+	var columns []algebra.SourceColumn
+	if layout := lineFormats[format]; layout != nil {
+		return lines.Infer(ctx, layout, s, files)
+	} else if format == "parquet" {
+		columns, err = parquet.Infer(files)
+	} else {
+		columns, err = sequenceFormats[format].Infer(ctx, s, files)
 	}
-	return lines.Infer(ctx, lineFormats[format], s, files)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := cell.NewRules(s)
+	if err != nil {
+		return nil, err
+	}
+	return columns, rules.FindTime(columns)
 }
 
 // Open starts a scan, which ends early if ctx does.
@@ -92,6 +111,8 @@ func Open(ctx context.Context, r Request) (Reader, error) {
 	var source scan.Source
 	if format == "parquet" {
 		source = parquet.NewSource(plan, files)
+	} else if f, ok := sequenceFormats[format]; ok {
+		source = f.NewSource(plan, files)
 	} else {
 		source = lines.NewSource(lineFormats[format], plan, files, cmp.Or(r.chunkBytes, lines.ChunkBytes))
 	}

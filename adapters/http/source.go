@@ -117,6 +117,10 @@ func formatOf(contentType string) string {
 		return "csv"
 	case "application/vnd.apache.parquet":
 		return "parquet"
+	case "application/vnd.apache.arrow.stream", "application/vnd.apache.arrow.file":
+		return "arrow"
+	case "application/senml+json", "application/sensml+json":
+		return "senml"
 	default:
 		if strings.HasSuffix(media, "+json") {
 			return "json"

@@ -10,7 +10,16 @@ import (
 // Place is where a row stands in its input.
 type Place struct {
 	File string
-	Line int64 // from 1; in a format without lines, the row's number
+	Line int64 // from 1
+	// Numbered says that the format has no line for each row, so that Line is the row's number.
+	Numbered bool
+}
+
+func (p Place) where() string {
+	if p.Numbered {
+		return fmt.Sprintf("%s, row %d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s, line %d", p.File, p.Line)
 }
 
 // BadRow is a row or cell of a source that cannot be read.
@@ -33,11 +42,11 @@ func (b *BadRow) Fault() string {
 	}
 	switch {
 	case b.Column != "":
-		return fmt.Sprintf("%s, line %d, column %s: %q %s", b.File, b.Line, b.Column, value, b.Cause)
+		return fmt.Sprintf("%s, column %s: %q %s", b.where(), b.Column, value, b.Cause)
 	case value != "":
-		return fmt.Sprintf("%s, line %d: %q %s", b.File, b.Line, value, b.Cause)
+		return fmt.Sprintf("%s: %q %s", b.where(), value, b.Cause)
 	}
-	return fmt.Sprintf("%s, line %d: %s", b.File, b.Line, b.Cause)
+	return b.where() + ": " + b.Cause
 }
 
 func (b *BadRow) Error() string {

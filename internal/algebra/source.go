@@ -27,10 +27,20 @@ type SourceColumn struct {
 	Position int `json:",omitempty"`
 	// Why names the cell that made an inferred column TEXT although others in it
 	// are numbers or timestamps, and the option that would pass over that cell.
-	Why string `json:",omitempty"`
+	// Of a TIMESTAMP column it names a date that reads in several ways.
+	Why      string   `json:",omitempty"`
+	Spelling Spelling `json:",omitzero"`
 	// Envelope, unless "", says what of a message besides its payload the column has. Level counts a topic's levels from 1, and is 0 for all of it.
 	Envelope Envelope `json:",omitempty"`
 	Level    int      `json:",omitempty"`
+}
+
+// Spelling is how a column's cells were found to be written, where no option says.
+type Spelling struct {
+	// Comma is for a decimal comma. With Thousands, the other mark in 1,200 or 1.200 groups digits.
+	Comma      bool   `json:",omitempty"`
+	Thousands  bool   `json:",omitempty"`
+	TimeFormat string `json:",omitempty"`
 }
 
 // Envelope is a word that follows FROM in a column of a live stream.
@@ -51,6 +61,8 @@ type Source struct {
 	Inferred bool
 	// Options has no "path" for rows that the engine holds itself. A path is absolute, or "-".
 	Options Options
+	// Found has the options that were not given, and that inference found the file to need. They are only for showing.
+	Found Options `json:",omitempty"`
 	// Zone is the time zone that the source was defined under.
 	Zone string
 	// ID names the table of stored rows, and is 0 where there is none. Key lists the columns of its primary key.

@@ -14,7 +14,7 @@ import (
 // March, stops at microseconds and takes an unknown zone for UTC.
 func expandPattern(format string) (string, error) {
 	if !strings.Contains(format, "%") {
-		return "", fmt.Errorf("%q is not a time format: use a strftime pattern such as '%%d/%%m/%%Y %%H:%%M:%%S', or epoch_s, epoch_ms, epoch_us or epoch_ns", format)
+		return "", fmt.Errorf("%q is not a time format: use a strftime pattern such as '%%d/%%m/%%Y %%H:%%M:%%S', day_first, month_first, year_first, epoch_s, epoch_ms, epoch_us or epoch_ns", format)
 	}
 	pattern := strings.NewReplacer("%%", "%%", "%-", "%", "%:z", "%z", "%F", "%Y-%m-%d", "%x", "%Y-%m-%d", "%D", "%m/%d/%y",
 		"%T", "%H:%M:%S", "%X", "%H:%M:%S", "%R", "%H:%M", "%c", "%Y-%m-%d %H:%M:%S").Replace(format)
@@ -46,7 +46,7 @@ func (c *cursor) pattern(pattern string, t *civil) {
 		case 'Y':
 			t.year = c.number(4, 4)
 		case 'y':
-			t.year = 1969 + (c.number(2, 2)+31)%100
+			t.year = fullYear(c.number(2, 2))
 		case 'm':
 			t.month = c.number(1, 2)
 		case 'b', 'B', 'h':

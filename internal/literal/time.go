@@ -19,6 +19,8 @@ var ErrTimeRange = errors.New("is out of range for a TIMESTAMP, which holds the 
 type TimeParser struct {
 	pattern  string // with no shorthands; empty for ISO 8601 and epochs
 	unit     int64  // of an epoch number
+	order    Order  // those that dates may have; 0 where only ISO 8601 will do
+	epochs   bool   // as Loosen has it
 	mismatch error
 	clock    wallClock
 	repeat   int64
@@ -28,15 +30,15 @@ type TimeParser struct {
 var epochUnits = map[string]int64{"epoch_s": 1e9, "epoch_ms": 1e6, "epoch_us": 1e3, "epoch_ns": 1}
 
 // NewTimeParser takes a strftime pattern, epoch_s, epoch_ms, epoch_us, epoch_ns,
-// or "" for ISO 8601. Timestamps that name no zone are in zone.
+// day_first, month_first, year_first, or "" for ISO 8601. Timestamps that name no zone are in zone.
 func NewTimeParser(format string, zone *time.Location) (*TimeParser, error) {
-	p := &TimeParser{clock: wallClock{zone: zone}, unit: epochUnits[strings.ToLower(format)]}
+	p := &TimeParser{clock: wallClock{zone: zone}, unit: epochUnits[strings.ToLower(format)], order: orderFormats[strings.ToLower(format)]}
 	if format == "" {
 		p.mismatch = errors.New("is not a TIMESTAMP")
 		return p, nil
 	}
 	p.mismatch = fmt.Errorf("is not a TIMESTAMP in the format '%s'", format)
-	if p.unit != 0 {
+	if p.unit != 0 || p.order != 0 {
 		return p, nil
 	}
 	var err error
@@ -48,6 +50,9 @@ func NewTimeParser(format string, zone *time.Location) (*TimeParser, error) {
 
 // Epoch reports whether the parser reads numbers.
 func (p *TimeParser) Epoch() bool { return p.unit != 0 }
+
+// Patterned reports whether the parser reads a strftime pattern.
+func (p *TimeParser) Patterned() bool { return p.pattern != "" }
 
 // Parse returns nanoseconds since the epoch. Of a local time that daylight
 // saving repeats it returns the later instant; see Repeat.
@@ -70,9 +75,19 @@ func (p *TimeParser) parseCivil(b []byte) (int64, error) {
 	} else {
 		c.iso(&t)
 	}
+	var ambiguous bool
+	if p.order != 0 && !c.done() {
+		c, t = cursor{rest: b}, civil{}
+		ambiguous = c.loose(&t, p.order)
+	}
 	wall, ok := t.wall()
-	if !ok || !c.done() {
+	switch {
+	case !c.done() && p.epochs:
+		return p.parseAnyEpoch(b)
+	case !ok || !c.done():
 		return 0, p.mismatch
+	case ambiguous:
+		return 0, ErrAmbiguousDate
 	}
 	ns, err := p.resolve(wall, &t)
 	// Only a day that is written in full, is far from the ends of time and has one offset will do.

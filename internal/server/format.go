@@ -1,17 +1,15 @@
 package server
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/munnerz/goautoneg"
 
 	"github.com/moteql/moteql/adapters"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/internal/wire"
@@ -89,53 +87,10 @@ func spoilArrow(w io.Writer, err error) {
 	_, _ = io.WriteString(w, "\xff\xff\xff\xff\x00\x00\x10\x00error: "+text[:min(len(text), 1<<16)]+"\n")
 }
 
-// An arrayWriter puts commas between JSON Lines.
-type arrayWriter struct {
-	w       io.Writer
-	objects adapters.Writer // writes to lines
-	lines   bytes.Buffer
-	comma   string
-}
-
-func openArray(w io.Writer, schema batch.Schema, zone *time.Location) (_ adapters.Writer, err error) {
-	a := &arrayWriter{w: w}
-	if a.objects, err = jsonLines.open(&a.lines, schema, zone); err == nil {
-		_, err = io.WriteString(w, "[")
-	}
-	return a, err
-}
-
-func (a *arrayWriter) Write(b *batch.Batch) error {
-	a.lines.Reset()
-	a.lines.WriteString(a.comma)
-	if err := a.objects.Write(b); err != nil {
-		return err
-	}
-	a.comma = ","
-	_, err := a.w.Write(bytes.Replace(a.lines.Bytes(), []byte("\n"), []byte("\n,"), b.N-1))
-	return err
-}
-
-func (a *arrayWriter) Close() error {
-	_, err := io.WriteString(a.w, "]\n")
-	return err
-}
-
-type arrowWriter struct {
-	stream *ipc.Writer
-	schema *arrow.Schema
+func openArray(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
+	return adapters.NewWriter(w, "json", schema, zone, nil)
 }
 
 func openArrow(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
-	a := arrowWriter{schema: batch.ArrowSchema(schema, zone.String())}
-	a.stream = ipc.NewWriter(w, ipc.WithSchema(a.schema))
-	return a, nil
+	return adapters.NewWriter(w, "arrow", schema, zone, algebra.Options{"stream": {"true"}})
 }
-
-func (a arrowWriter) Write(b *batch.Batch) error {
-	record := batch.Record(a.schema, b.Clone())
-	defer record.Release()
-	return a.stream.Write(record)
-}
-
-func (a arrowWriter) Close() error { return a.stream.Close() }

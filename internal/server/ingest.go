@@ -22,6 +22,8 @@ var bodyFormats = map[string]string{
 	"application/json": "json", "text/json": "json",
 	"application/x-ndjson": "jsonl", "application/ndjson": "jsonl", "application/jsonl": "jsonl", "application/jsonlines": "jsonl", "application/x-jsonlines": "jsonl",
 	"application/vnd.apache.parquet": "parquet", "application/x-parquet": "parquet",
+	"application/vnd.apache.arrow.stream": "arrow", "application/vnd.apache.arrow.file": "arrow",
+	"application/senml+json": "senml", "application/sensml+json": "senml",
 }
 
 // ingested is the answer. It has a Failure if nothing could be read.

@@ -14,21 +14,13 @@ import (
 // Remedies that several messages name.
 const (
 	EncodingHint   = "if the file is not UTF-8, say what it is, as in encoding = 'windows-1252' or 'utf-16'"
-	decimalHint    = "for decimal commas, set decimal = ','"
-	thousandsHint  = "commas between thousands must be removed"
 	timeFormatHint = "say how the times are written, as in time_format = '%d/%m/%Y %H:%M:%S'"
+	orderHint      = "say which number comes first, with time_format = 'day_first', 'month_first' or 'year_first', or a pattern such as '%d/%m/%Y %H:%M:%S'"
+	marksHint      = "say which mark is the decimal one, with decimal = ',' or decimal = '.'; the other then stands between thousands"
 )
 
 func markerHint(value string) string {
 	return "if it marks a missing value, set null = " + literal.SQL(batch.BytesOf(batch.Text, strings.TrimSpace(value)))
-}
-
-// commaHint allows for 1,200, which the decimal option would turn into 1.2.
-func commaHint(value string) string {
-	if _, fraction, _ := strings.Cut(strings.TrimSpace(value), ","); len(fraction) == 3 {
-		return thousandsHint + "; " + decimalHint
-	}
-	return decimalHint
 }
 
 // class is what a cell looks like, with no declared type to go by.
@@ -41,8 +33,7 @@ const (
 	boolClass
 	arrayClass
 	nestedClass
-	codeClass  // digits that would not survive as a number: 007, or more than 64 bits
-	commaClass // a number only if its comma is a decimal one
+	codeClass // digits that would not survive as a number: 007, or more than 64 bits
 	textClass
 	classes
 )
@@ -89,13 +80,14 @@ func isCode(text []byte) bool {
 	return !ok || isPadded(text)
 }
 
+// classify leaves a number's marks in p.marks.
 func (p *Parser) classify(text []byte, kind Kind) class {
-	text = literal.Trim(text)
+	text, p.marks = literal.Trim(text), marks{}
 	if kind == Nested {
 		return classifyNested(text)
 	}
 	// A pattern goes first because it may match digits alone, as %Y%m%d does.
-	hasPattern := p.source.Options.Has("time_format") && !p.times.Epoch()
+	hasPattern := p.times.Patterned()
 	if hasPattern && p.isTime(text) {
 		return timeClass
 	}
@@ -105,26 +97,27 @@ func (p *Parser) classify(text []byte, kind Kind) class {
 	if _, ok := literal.ParseInt(text); ok {
 		return intClass
 	}
-	if _, ok := literal.ParseFloat(p.withPoint(text)); ok {
-		return doubleClass
-	}
-	if !hasPattern && p.isTime(text) {
+	if !hasPattern && !p.times.Epoch() && p.isTime(text) {
 		return timeClass
+	}
+	number, m := p.plain(text)
+	if _, ok := literal.ParseInt(number); ok {
+		p.marks = m
+		return intClass
+	}
+	if _, ok := literal.ParseFloat(number); ok || m.doubtful {
+		p.marks = m
+		return doubleClass
 	}
 	if bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")) {
 		return boolClass
-	}
-	if kind != String && bytes.IndexByte(text, ',') >= 0 && !p.source.Options.Has("decimal") {
-		if _, ok := literal.ParseFloat(p.swapMarks(text)); ok {
-			return commaClass
-		}
 	}
 	return textClass
 }
 
 func (p *Parser) isTime(text []byte) bool {
 	_, err := p.times.Parse(text)
-	return err == nil || errors.Is(err, literal.ErrSkippedTime)
+	return err == nil || errors.Is(err, literal.ErrSkippedTime) || errors.Is(err, literal.ErrAmbiguousDate)
 }
 
 // classifyNested finds arrays whose every element a DOUBLE holds.
@@ -146,14 +139,34 @@ func classifyNested(text []byte) class {
 	return arrayClass
 }
 
-// IsValue reports whether text is a number or a time, which names seldom are.
-func (p *Parser) IsValue(text []byte) bool {
-	return bytes.ContainsAny(text, "0123456789") && p.classify(text, Bare) != textClass
-}
-
 var datePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3})[-/. ]\d{2,4}(\s|T|$)`)
+	return regexp.MustCompile(`^\s*(\d{1,4}[-/ ](\d{1,2}|[A-Za-z]{3})[-/ ]\d{2,4}|\d{1,2}\. ?(\d{1,2}\.|\pL{3,9}\.?) ?\d{4})(\s|T|$)`)
 })
 
-// IsMissing reports whether text would be NULL in a column of numbers.
-func (p *Parser) IsMissing(text []byte) bool { return p.isNull(batch.Double, text, Bare) }
+// Look is what a cell seems to be, to one who seeks a file's header.
+type Look uint8
+
+// The looks. Names are seldom anything but words.
+const (
+	Absent Look = iota
+	Word
+	Number
+	Instant
+)
+
+// LookOf takes the cell for one of a column of numbers.
+func (p *Parser) LookOf(text []byte) Look {
+	switch {
+	case p.isNull(batch.Double, text, Bare):
+		return Absent
+	case !bytes.ContainsAny(text, "0123456789"):
+		return Word
+	}
+	switch p.classify(text, Bare) {
+	case textClass:
+		return Word
+	case timeClass:
+		return Instant
+	}
+	return Number
+}

@@ -36,13 +36,27 @@ type Notes struct {
 type Parser struct {
 	*Rules
 	times     literal.TimeParser
+	point     byte
+	thousands bool
 	one       *batch.Vector
 	respelled []byte
+	marks     marks // of the last cell that was classified
+	// These are for Convert.
+	text  []byte
+	cells []Cell
 }
 
-// NewParser returns a parser for a column of type t.
-func (r *Rules) NewParser(t batch.Type) *Parser {
-	return &Parser{Rules: r, times: r.times, one: batch.NewVector(t)}
+// NewParser returns a parser for a column.
+func (r *Rules) NewParser(c algebra.SourceColumn) *Parser {
+	p := &Parser{Rules: r, times: r.times, point: r.point, thousands: r.pointGiven || c.Spelling.Thousands, one: batch.NewVector(c.Type)}
+	if c.Spelling.Comma && !r.pointGiven {
+		p.point = ','
+	}
+	if found, err := literal.NewTimeParser(c.Spelling.TimeFormat, r.zone); err == nil && !r.source.Options.Has("time_format") {
+		p.times = *found
+	}
+	p.times.Loosen(c.Type == batch.Timestamp && !r.source.Inferred)
+	return p
 }
 
 // slack is how far past a cell's end the fast paths may load.
@@ -206,12 +220,12 @@ func (p *Parser) parseCell(row int, text []byte, kind Kind, notes *Notes) {
 	}
 	spelled := text
 	switch {
-	case t == batch.Int && !p.source.Inferred:
-		spelled = wholePart(literal.Trim(p.withPoint(text)))
 	case t == batch.Bool && !p.source.Inferred:
 		spelled = switchAsDigit(text)
 	case t.Numeric(), t == batch.Timestamp && p.times.Epoch():
-		spelled = p.withPoint(text)
+		if spelled, _ = p.plain(text); t == batch.Int && !p.source.Inferred {
+			spelled = wholePart(spelled)
+		}
 	}
 	err := literal.AppendParsed(p.one, spelled, &p.times)
 	if err == nil && p.source.Inferred && (t.Numeric() || t == batch.Bool || t == batch.Array) && !p.classify(text, kind).fits(t) {
@@ -228,13 +242,20 @@ func (p *Parser) fault(row int, text []byte, kind Kind, err error) Fault {
 	const kept = 1024
 	f := Fault{Row: row, Value: string(text[:min(len(text), kept)]), Cause: err.Error()}
 	t, c := p.one.Type, p.classify(text, kind)
+	_, m := p.plain(text)
 	switch {
+	case errors.Is(err, literal.ErrAmbiguousDate):
+		f.Hint = orderHint
 	case errors.Is(err, literal.ErrSkippedTime):
 		f.Hint = "if the clock ignores daylight saving, give its offset, as in timezone = '+01:00'"
 	case !utf8.Valid(text):
 		f.Hint = EncodingHint
-	case t.Numeric() && c == commaClass:
-		f.Hint = commaHint(string(text))
+	case t.Numeric() && m.doubtful:
+		f.Cause, f.Hint = "is a number that reads in two ways", marksHint
+	case t.Numeric() && p.pointGiven && m.point == otherMark(p.point):
+		f.Hint = "its decimal mark is not that of the option decimal"
+	case t == batch.Timestamp && literal.NumericDate(text).Orders != 0:
+		f.Hint = orderHint
 	case p.source.Inferred && t == batch.Int && c.fits(batch.Double):
 		f.Wider = batch.Double
 	case p.source.Inferred && p.source.OnError() == algebra.FailOnError && t == batch.Array:
@@ -243,12 +264,17 @@ func (p *Parser) fault(row int, text []byte, kind Kind, err error) Fault {
 		f.Wider = batch.Text
 	case t == batch.Int && c.fits(batch.Double):
 		f.Hint = "declare the column as DOUBLE"
-	case t == batch.Timestamp && c.fits(batch.Double):
-		f.Hint = "for a count since 1970, set time_format to epoch_s, epoch_ms, epoch_us or epoch_ns"
+	case t == batch.Timestamp && isNumber(text):
+		f.Hint = "for a count since 1970, set time_format to epoch_s, epoch_ms, epoch_us or epoch_ns; for digits such as 20260131, to a pattern such as '%Y%m%d'"
 	case t == batch.Timestamp:
 		f.Hint = timeFormatHint
 	case c == textClass && len(text) < 20:
 		f.Hint = markerHint(string(text))
 	}
 	return f
+}
+
+func isNumber(text []byte) bool {
+	_, ok := literal.ParseFloat(text)
+	return ok
 }

@@ -35,13 +35,15 @@ type Cell struct {
 
 // Rules are a source's options for reading cells.
 type Rules struct {
-	source  *algebra.Source
-	point   byte
-	markers []string
-	floats  []float64 // the markers that are numbers
-	ints    []int64   // those that are whole numbers
-	zone    *time.Location
-	times   literal.TimeParser // unused, to be copied
+	source *algebra.Source
+	point  byte
+	// pointGiven says that the option decimal is.
+	pointGiven bool
+	markers    []string
+	floats     []float64 // the markers that are numbers
+	ints       []int64   // those that are whole numbers
+	zone       *time.Location
+	times      literal.TimeParser // unused, to be copied
 }
 
 // NewRules reads the options null, decimal, time_format and timezone.
@@ -54,7 +56,7 @@ func NewRules(s *algebra.Source) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rules{source: s, point: cmp.Or(s.Options.Get("decimal"), ".")[0], zone: zone, times: *times}
+	r := &Rules{source: s, point: cmp.Or(s.Options.Get("decimal"), ".")[0], pointGiven: s.Options.Has("decimal"), zone: zone, times: *times}
 	for _, marker := range s.Options["null"] {
 		r.markers = append(r.markers, strings.TrimSpace(marker))
 		number := []byte(strings.Replace(marker, string(r.point), ".", 1))
@@ -114,25 +116,6 @@ func switchAsDigit(text []byte) []byte {
 	return text
 }
 
-// withPoint respells a number that has a decimal comma. It swaps the two marks,
-// so that a point, which then groups thousands, is not read as a decimal one.
-func (p *Parser) withPoint(text []byte) []byte {
-	if p.point == '.' {
-		return text
-	}
-	return p.swapMarks(text)
-}
-
-func (p *Parser) swapMarks(text []byte) []byte {
-	p.respelled = append(p.respelled[:0], text...)
-	for i, c := range text {
-		if c == '.' || c == ',' {
-			p.respelled[i] = '.' + ',' - c
-		}
-	}
-	return p.respelled
-}
-
 // isNull reports whether a cell is NULL in a column of type t.
 func (p *Parser) isNull(t batch.Type, text []byte, kind Kind) bool {
 	switch {
@@ -147,7 +130,7 @@ func (p *Parser) isNull(t batch.Type, text []byte, kind Kind) bool {
 	if len(p.floats) == 0 {
 		return false
 	}
-	number := p.withPoint(text)
+	number, _ := p.plain(text)
 	if x, ok := literal.ParseInt(wholePart(number)); ok {
 		return slices.Contains(p.ints, x)
 	}

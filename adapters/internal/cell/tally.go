@@ -13,6 +13,9 @@ import (
 // Tally counts what the sampled cells of one column look like.
 type Tally struct {
 	parser *Parser
+	// declared is Null where the type is to be found.
+	declared batch.Type
+	evidence
 	counts [classes]int
 	firsts [classes]*algebra.BadRow // the first cell of each class
 	values int
@@ -21,11 +24,13 @@ type Tally struct {
 	missingWords bool
 }
 
-// NewTally returns an empty tally.
-func (r *Rules) NewTally() *Tally { return &Tally{parser: r.NewParser(batch.Text)} }
+// NewTally returns an empty tally for a column of some type, or with Null of one that is to be inferred.
+func (r *Rules) NewTally(declared batch.Type) *Tally {
+	return &Tally{parser: r.NewParser(algebra.SourceColumn{Type: batch.Text}), declared: declared, evidence: evidence{epochs: map[string]int{}}}
+}
 
 // Empty reports whether no cell so far says anything about the type.
-func (t *Tally) Empty() bool { return t.values == 0 }
+func (t *Tally) Empty() bool { return t.values == 0 && t.declared == batch.Null }
 
 // Add counts a cell.
 func (t *Tally) Add(text []byte, kind Kind, place algebra.Place) {
@@ -38,7 +43,11 @@ func (t *Tally) Add(text []byte, kind Kind, place algebra.Place) {
 		t.firsts[c] = &algebra.BadRow{Place: place, Value: string(text)}
 	}
 	t.counts[c]++
-	t.values++
+	if t.values++; c.fits(batch.Double) {
+		t.seeNumber(text, kind)
+	} else if c == timeClass && !t.parser.source.Options.Has("time_format") {
+		t.SeeDate(text, place)
+	}
 	if kind == String && (c.fits(batch.Double) || c == boolClass) {
 		t.inStrings++
 	}
@@ -64,7 +73,7 @@ func (t *Tally) misfit(to batch.Type) (class, algebra.BadRow) {
 
 // decide sets a column's type to the narrowest that holds every cell, or, where
 // bad cells are passed over, most cells.
-func (t *Tally) decide(column *algebra.SourceColumn) error {
+func (t *Tally) decide(column *algebra.SourceColumn) {
 	column.Type = batch.Text
 	if t.Empty() {
 		if t.missingWords {
@@ -72,12 +81,7 @@ func (t *Tally) decide(column *algebra.SourceColumn) error {
 		} else {
 			column.Why = "no sampled row has a value in column " + column.Name + ": declare its type"
 		}
-		return nil
-	}
-	if commas := t.counts[commaClass]; commas > 0 && 2*(commas+t.counts[intClass]) > t.values {
-		first := t.firsts[commaClass]
-		first.Column, first.Cause = column.Name, "looks like a number with a decimal comma"
-		return fmt.Errorf("%s\nhint: %s; to read it as text, set decimal = '.'", first.Fault(), commaHint(first.Value))
+		return
 	}
 	best, most := batch.Text, 0
 	for _, to := range [...]batch.Type{batch.Int, batch.Double, batch.Timestamp, batch.Bool, batch.Array, batch.JSON} {
@@ -97,7 +101,6 @@ func (t *Tally) decide(column *algebra.SourceColumn) error {
 	default:
 		t.explainMisfit(column, best)
 	}
-	return nil
 }
 
 func (t *Tally) explainText(column *algebra.SourceColumn) {
@@ -126,10 +129,12 @@ func (t *Tally) explainMisfit(column *algebra.SourceColumn, to batch.Type) {
 // rareMisfit begins the cause of a cell that is the exception in its column.
 const rareMisfit = "does not fit the type"
 
+const declareHint = "if it is a decimal one, declare the column as DOUBLE"
+
 // Doubt returns a warning for an inferred TEXT column that looks meant as something
 // else, and otherwise "". Sorting and comparing it as text would raise no error.
 func Doubt(column algebra.SourceColumn) string {
-	if column.Type != batch.Text || !strings.Contains(column.Why, rareMisfit) && !strings.Contains(column.Why, timeFormatHint) {
+	if column.Type != batch.Text || !slices.ContainsFunc([]string{rareMisfit, timeFormatHint, declareHint}, func(part string) bool { return strings.Contains(column.Why, part) }) {
 		return ""
 	}
 	return "column " + column.Name + " is read as TEXT: " + column.Why
@@ -138,10 +143,11 @@ func Doubt(column algebra.SourceColumn) string {
 // Decide gives each column the type that its tally calls for.
 func (r *Rules) Decide(columns []algebra.SourceColumn, tallies []*Tally) error {
 	for i, t := range tallies {
-		if err := t.decide(&columns[i]); err != nil {
-			return err
+		if t.declared == batch.Null {
+			t.decide(&columns[i])
 		}
 	}
+	r.Spell(columns, tallies)
 	return r.FindTime(columns)
 }
 

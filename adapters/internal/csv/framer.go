@@ -160,19 +160,18 @@ func (f *framer) bind(d dialect, text []byte) {
 		return
 	}
 	f.last = header{text: slices.Clone(text)}
-	h := &head{dialect: d, text: text}
-	rows, _ := h.rows(d)
-	if len(rows[0]) > scan.MaxColumns {
+	first := &split(d, text, 1)[0]
+	if first.width > scan.MaxColumns {
 		f.last.cause = "has a header with more than " + strconv.Itoa(scan.MaxColumns) + " columns"
 		return
 	}
-	fields, err := scan.Match(f.plan.Source, "its header", rows[0])
+	fields, err := scan.Match(f.plan.Source, "its header", (&sample{dialect: d, width: first.width}).names(first))
 	if err != nil {
 		f.last.cause, f.last.hint, _ = strings.Cut("cannot be read: "+err.Error(), "\nhint: ")
 		return
 	}
-	f.last.splitter = newSplitter(d, len(rows[0]), fields, f.plan.BatchRows)
-	f.last.splitter.spaced = h.isSpacedHeader()
+	f.last.splitter = newSplitter(d, len(first.fields), fields, f.plan.BatchRows)
+	f.last.splitter.spaced = isSpaced(d, text)
 }
 
 func (f *framer) positional(d dialect) *splitter {

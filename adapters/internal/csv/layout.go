@@ -2,10 +2,14 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/moteql/moteql/adapters/internal/cell"
@@ -14,7 +18,6 @@ import (
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/internal/literal"
 )
 
 // layout is how one file is written.
@@ -22,7 +25,12 @@ type layout struct {
 	dialect
 	place algebra.Place // of the first record
 	names []string      // nil without a header
-	width int
+	// idle lists the fields that make no column: R's row numbers, and the empty ones at the end.
+	idle []int
+	// A row usually has width fields. It needs only the first needed, and any after those must be empty.
+	width, needed int
+	// repeated is the header's line, where no row could be spelled so.
+	repeated []byte
 	// spaced files have a space after each delimiter, which is no part of the field.
 	spaced bool
 }
@@ -59,34 +67,116 @@ type head struct {
 	cells  *cell.Parser
 }
 
+var (
+	// separatorLine is how Excel is told a file's delimiter.
+	separatorLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?sep=([^"\r\n\x00\x80-\x{10FFFF}])"?[,;]*\r?\n`) })
+	zoneInName    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:GMT|UTC) ?([-+]\d\d:?\d\d)`) })
+)
+
 // Layout is the lines.Format of CSV.
-func Layout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
-	h := &head{dialect: dialectOf(s.Options, t.Path), source: s, cells: rules.NewParser(batch.Text)}
+func Layout(t *lines.Text, source *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
+	h := &head{dialect: dialectOf(source.Options, t.Path), source: source, cells: rules.NewParser(algebra.SourceColumn{Type: batch.Text})}
 	lead, err := h.findFirst(t)
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{place: t.Place()}
-	l.place.Line += int64(bytes.Count(h.text[:lead], []byte{'\n'}))
-	h.text = h.text[lead:]
-	if h.delimiter == 0 {
-		h.delimiter = h.pickDelimiter()
+	if told := separatorLine().FindSubmatch(h.text[lead:]); told != nil {
+		h.delimiter = cmp.Or(h.delimiter, told[1][0])
+		if t.Discard(lead + len(told[0])); !source.Options.Has("skip") {
+			t.Found["skip"] = count(t.Line - 1)
+		}
+		if lead, err = h.findFirst(t); err != nil {
+			return nil, err
+		}
 	}
-	l.dialect = h.dialect
-	rows, firstLength := h.rows(h.dialect)
-	if cause, hint := h.refusal(rows); cause != "" {
+	above := h.text[:lead]
+	var s *sample
+	if h.text = h.text[lead:]; h.delimiter == 0 {
+		s = h.pickDelimiter()
+	} else {
+		s = newSample(h.dialect, h.text, h.cells)
+	}
+	if s.delimiter != ',' && !source.Options.Has("delimiter") {
+		t.Found["delimiter"] = []string{strings.Replace(string(s.delimiter), "\t", `\t`, 1)}
+	}
+	first := h.titleRows(s)
+	r, l := &s.rows[first], &layout{dialect: s.dialect, place: t.Place(), width: s.width, needed: s.width}
+	l.place.Line += lineCount(above) + lineCount(h.text[:r.from])
+	if first > 0 {
+		if t.Found["skip"] = count(l.place.Line - 1); s.timeColumn() < 0 && !s.isTOA5() {
+			t.Warn(fmt.Sprintf("what stands above line %d is taken for a title; skip = %d says so, and skip = 0 reads it", l.place.Line, l.place.Line-1))
+		}
+	}
+	isHeader := h.hasHeader(s, first)
+	if cause, hint := refusal(s, r, isHeader || !source.Options.Has("header")); cause != "" {
 		return nil, &scan.Stop{Place: l.place, Cause: cause, Hint: hint}
 	}
-	if !h.hasHeader(rows) {
-		l.width = usualWidth(rows)
+	if !isHeader {
+		if t.Found["header"] = []string{"false"}; first > 0 {
+			t.Discard(lead + r.from)
+		}
 		return l, nil
 	}
-	l.names, l.width, l.spaced = rows[0], len(rows[0]), h.isSpacedHeader()
-	t.Discard(lead + firstLength)
-	if err := t.Skip(s.Options.Get("skip_after_header")); err != nil && err != io.EOF {
+	l.name(s, r)
+	h.warnOfZone(t, l.names)
+	end := r.to
+	if units := s.unitRows(first); units > 0 && !source.Options.Has("skip_after_header") {
+		end = s.rows[first+units].to
+		t.Found["skip_after_header"] = count(lineCount(h.text[r.to:end]))
+	}
+	t.Discard(lead + end)
+	if err := t.Skip(source.Options.Get("skip_after_header")); err != nil && err != io.EOF {
 		return nil, err
 	}
 	return l, nil
+}
+
+func lineCount(text []byte) int64 { return int64(bytes.Count(text, []byte{'\n'})) }
+
+func count(n int64) []string { return []string{strconv.FormatInt(n, 10)} }
+
+func (l *layout) name(s *sample, header *row) {
+	if l.names = s.names(header); s.hasRowNames(header) {
+		l.names = slices.Insert(l.names, 0, "")
+	}
+	if s.hasRowNumbers(header) {
+		l.idle = []int{0}
+	}
+	used := 1
+	for _, r := range s.rows {
+		if r.from > header.from {
+			used = max(used, r.filled)
+		}
+	}
+	for l.needed = len(l.names); l.needed > used && l.names[l.needed-1] == ""; l.needed-- {
+		l.idle = append(l.idle, l.needed-1)
+	}
+	l.width, l.spaced = max(l.needed, s.width), isSpaced(s.dialect, s.text[header.from:])
+	if slices.ContainsFunc(s.usual, isValue) && !s.isReading(header) {
+		l.repeated = slices.Clone(s.line(header))
+	}
+}
+
+// warnOfZone tells of a header that names the zone of its times, as HOBO's does.
+func (h *head) warnOfZone(t *lines.Text, names []string) {
+	for _, name := range names[:min(len(names), judgedFields)] {
+		if zone := zoneInName().FindStringSubmatch(name); zone != nil && !h.source.Options.Has("timezone") && strings.Trim(zone[1], "+-0:") != "" {
+			t.Warn(fmt.Sprintf("the header has %q, and times without a zone are read in the session's; timezone = '%s' reads them in that one", name, zone[1]))
+		}
+	}
+}
+
+// refusal says why a file's first record shows that it cannot be read as it stands.
+func refusal(s *sample, first *row, mustBeWhole bool) (cause, hint string) {
+	switch {
+	case bytes.IndexByte(s.line(first), 0) >= 0:
+		return "this is not UTF-8 text", cell.EncodingHint + "; if it is not CSV, set format"
+	case first.width > scan.MaxColumns:
+		return fmt.Sprintf("there are %d columns, and the limit is %d", first.width, scan.MaxColumns), ""
+	case first.flaw != "" && mustBeWhole:
+		return "the first record " + first.flaw, "skip = 1 passes over a title line, and delimiter sets what stands between fields"
+	}
+	return "", ""
 }
 
 // findFirst peeks until the first record is in h.text, and returns its offset.
@@ -105,82 +195,10 @@ func (h *head) findFirst(t *lines.Text) (lead int, err error) {
 	}
 }
 
-// rows returns the trimmed fields of the first few records, and the first one's length.
-func (h *head) rows(d dialect) (rows [][]string, firstLength int) {
-	const wanted = 5
-	r := record{text: slices.Clip(h.text)}
-	for at := 0; at < len(h.text) && len(rows) < wanted; {
-		if line := h.text[at:lineEnd(h.text, at)]; at > 0 && (d.isComment(line) || d.isBlank(line)) {
-			at += len(line)
-			continue
-		}
-		if at = d.scan(&r, at, len(h.text)); rows == nil {
-			firstLength = at
-		}
-		row := make([]string, min(max(r.width, 1), scan.MaxColumns+1))
-		for i, f := range r.fields {
-			row[i] = string(literal.Trim(r.text[f.From:f.To]))
-		}
-		rows = append(rows, row)
-	}
-	return rows, firstLength
-}
-
-// pickDelimiter takes a candidate that splits the first two records alike, or
-// else the one that splits the first most often.
-func (h *head) pickDelimiter() byte {
-	best, widest := byte(','), 1
-	for _, c := range []byte(candidates) {
-		rows, _ := h.rows(dialect{c, h.comment})
-		width := len(rows[0])
-		if c == ',' && h.source.Options.Get("decimal") == "," && (width == 1 || h.cells.IsValue(h.text[:lineEnd(h.text, 0)])) && widest == 1 {
-			return ';' // one column, whose commas are decimal ones
-		}
-		if width > 1 && len(rows) > 1 && len(rows[1]) == width {
-			return c
-		}
-		if width > widest {
-			best, widest = c, width
-		}
-	}
-	return best
-}
-
-func (h *head) isValue(field string) bool { return h.cells.IsValue([]byte(field)) }
-
-// refusal names a layout that would be misread as it stands, and the options that read it.
-func (h *head) refusal(rows [][]string) (cause, hint string) {
-	first := record{text: slices.Clip(h.text)}
-	h.scan(&first, 0, len(h.text))
-	line := bytes.TrimRight(h.text[:lineEnd(h.text, 0)], "\r\n")
-	options := h.source.Options
-	switch {
-	case bytes.IndexByte(line, 0) >= 0:
-		return "this is not UTF-8 text", cell.EncodingHint + "; if it is not CSV, set format"
-	case bytes.IndexByte(line, '\r') >= 0 && first.breaks == 0:
-		return "lines end with a bare CR", "save the file with LF or CRLF line ends"
-	case first.width > scan.MaxColumns:
-		return fmt.Sprintf("there are %d columns, and the limit is %d", first.width, scan.MaxColumns), ""
-	case first.flaw != "" && !options.Has("header") || first.flaw != "" && h.hasHeader(rows):
-		return "the first record " + first.flaw, "skip = 1 passes over a title line, and delimiter sets what stands between fields"
-	case rows[0][0] == "TOA5":
-		return "this is the title line of a TOA5 file", "set skip = 1, skip_after_header = 2"
-	case first.width == 1 && !options.Has("delimiter") && h.isSpacedOut():
-		return "the fields seem to be separated by blanks", "set delimiter = ' ', or delimiter = ',' to read one column"
-	}
-	return "", ""
-}
-
-func (h *head) isSpacedOut() bool {
-	rows, _ := h.rows(dialect{blanks, h.comment})
-	last := rows[len(rows)-1]
-	return len(rows[0]) > 1 && len(last) > 1 && slices.ContainsFunc(last, h.isValue) && !h.isValue(strings.Join(last, " "))
-}
-
-// isSpacedHeader reports whether each delimiter of the first record has a space after it.
-func (h *head) isSpacedHeader() bool {
-	first := record{text: slices.Clip(h.text)}
-	h.scan(&first, 0, len(h.text))
+// isSpaced reports whether each delimiter of the first record has a space after it.
+func isSpaced(d dialect, text []byte) bool {
+	first := record{text: slices.Clip(text)}
+	d.scan(&first, 0, len(text))
 	spaced := false
 	for i, f := range first.fields {
 		if i > 0 && f.Kind == cell.Bare && f.To > f.From {
@@ -192,56 +210,27 @@ func (h *head) isSpacedHeader() bool {
 	return spaced
 }
 
-// hasHeader takes the first record for a header unless it looks like data: it
-// holds a number or time, and no name that stands above one.
-func (h *head) hasHeader(rows [][]string) bool {
-	s := h.source
-	if given, ok := literal.ParseBool([]byte(s.Options.Get("header"))); ok || s.Options.Has("skip_after_header") {
-		return given || !ok
-	}
-	if s.Inferred && len(s.Columns) > 0 {
-		return s.Columns[0].Position == 0
-	}
-	for i, field := range rows[0] {
-		if len(rows) > 1 && i < len(rows[1]) && h.isValue(rows[1][i]) && !h.isValue(field) && !h.cells.IsMissing([]byte(field)) {
-			return true
-		}
-	}
-	return !slices.ContainsFunc(rows[0], h.isValue) || slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool {
-		return c.From != "" || c.Position == 0 && slices.ContainsFunc(rows[0], func(field string) bool { return strings.EqualFold(field, c.Name) })
-	})
-}
-
-// usualWidth goes by the majority, since a log may begin in the middle of a line.
-func usualWidth(rows [][]string) int {
-	best, counts := len(rows[0]), map[int]int{}
-	for _, row := range rows {
-		if counts[len(row)]++; counts[len(row)] > counts[best] {
-			best = len(row)
-		}
-	}
-	return min(best, scan.MaxColumns)
-}
-
 func (l *layout) Discover(_ []byte, known []algebra.SourceColumn) ([]algebra.SourceColumn, error) {
 	if len(known) > 0 {
 		return known, nil
 	}
-	names := make([]string, l.width)
+	names := make([]string, l.needed)
 	copy(names, l.names)
 	for i, name := range scan.UniqueNames(names) {
-		if !utf8.ValidString(name) {
+		if slices.Contains(l.idle, i) {
+			continue
+		} else if !utf8.ValidString(name) {
 			return nil, &scan.Stop{Place: l.place, Cause: fmt.Sprintf("the name %q is not valid UTF-8", name), Hint: cell.EncodingHint}
 		}
 		if known = append(known, algebra.SourceColumn{Name: name}); l.names == nil {
-			known[i].Position = i + 1
+			known[len(known)-1].Position = i + 1
 		}
 	}
 	return known, nil
 }
 
 func (l *layout) Bind(plan *scan.Plan) (func() lines.Splitter, error) {
-	fields, width, err := l.fields(plan.Source)
+	fields, needed, err := l.fields(plan.Source)
 	if err != nil {
 		return nil, err
 	}
@@ -250,8 +239,13 @@ func (l *layout) Bind(plan *scan.Plan) (func() lines.Splitter, error) {
 		wanted[i] = fields[column]
 	}
 	return func() lines.Splitter {
-		s := newSplitter(l.dialect, width, wanted, plan.BatchRows)
-		s.spaced, s.keepsBlanks = l.spaced, width == 1
+		s := newSplitter(l.dialect, needed, wanted, plan.BatchRows)
+		if s.spaced, s.keepsBlanks = l.spaced, max(needed, l.width) == 1; l.names != nil {
+			s.width = max(needed, l.width)
+		}
+		if s.repeated = l.repeated; len(l.repeated) > 0 {
+			s.wary[l.repeated[0]], s.wary[byteOrderMark[0]] = true, true
+		}
 		return s
 	}, nil
 }
@@ -259,8 +253,11 @@ func (l *layout) Bind(plan *scan.Plan) (func() lines.Splitter, error) {
 // fields returns the field of each column, and how many fields a row must have.
 func (l *layout) fields(s *algebra.Source) (fields []int, width int, err error) {
 	if l.names != nil {
-		fields, err = scan.Match(s, l.place.File, l.names)
-		return fields, l.width, err
+		fields, err = scan.Match(s, l.place.File, l.names, l.idle...)
+		if err != nil {
+			return nil, 0, err
+		}
+		return fields, slices.Max(append([]int{l.needed - 1}, fields...)) + 1, nil
 	}
 	width = l.width
 	if s.Inferred {

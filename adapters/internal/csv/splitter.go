@@ -3,10 +3,12 @@ package csv
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 )
 
 // splitter first indexes a chunk's delimiters, line breaks and quotes. A plain
@@ -14,13 +16,16 @@ import (
 // out a column at a time. Any other line goes to dialect.scan.
 type splitter struct {
 	dialect
-	width     int
-	wanted    []int // the field of each column
-	batchRows int
-	spaced    bool // as in layout
+	// A plain row has width fields, of which those after needed are empty.
+	width, needed int
+	wanted        []int // the field of each column
+	batchRows     int
+	// These are as in layout.
+	spaced   bool
+	repeated []byte
 	// keepsBlanks makes a blank line a NULL, and openEnded lets a row have more fields than width.
 	keepsBlanks, openEnded bool
-	// wary marks the first bytes of the lines that may be comments or blank.
+	// wary marks the first bytes of the lines that may be comments, blank or the header again.
 	wary [256]bool
 
 	record
@@ -29,7 +34,7 @@ type splitter struct {
 }
 
 func newSplitter(d dialect, width int, wanted []int, batchRows int) *splitter {
-	s := &splitter{dialect: d, width: width, wanted: wanted, batchRows: batchRows}
+	s := &splitter{dialect: d, width: width, needed: width, wanted: wanted, batchRows: batchRows}
 	for _, c := range append([]byte{' ', '\t', '\r', '\n', d.delimiter}, d.comment[:min(1, len(d.comment))]...) {
 		s.wary[c] = true
 	}
@@ -74,10 +79,11 @@ func (s *splitter) dropLeadingSpaces(cells [][]cell.Cell, rows int) {
 
 // countPlain returns how many of the next lines have the right number of fields and no quotes.
 func (s *splitter) countPlain(most int) int {
-	text, stops, at, width := s.text, s.index.stops, s.at, s.width
+	text, stops, at, width, spare := s.text, s.index.stops, s.at, s.width, s.width-s.needed
 	breaks := s.index.breaks[:min(most, len(s.index.breaks))]
 	for n, end := range breaks {
-		if last := n*width + width - 1; last >= len(stops) || stops[last] != end || text[end] != '\n' || s.wary[text[at]] && s.passesOver(text[at:end]) {
+		if last := n*width + width - 1; last >= len(stops) || stops[last] != end || text[end] != '\n' || s.wary[text[at]] && s.passesOver(text[at:end]) ||
+			spare > 0 && end-stops[last-spare] != int32(spare) && (end-stops[last-spare] != int32(spare)+1 || text[end-1] != '\r') {
 			return n
 		}
 		at = int(end) + 1
@@ -85,8 +91,20 @@ func (s *splitter) countPlain(most int) int {
 	return len(breaks)
 }
 
+// byteOrderMark stands before a header that is repeated because files were put end to end.
+const byteOrderMark = "\uFEFF"
+
 func (s *splitter) passesOver(line []byte) bool {
-	return s.isComment(line) || !s.keepsBlanks && s.isBlank(line)
+	return s.isComment(line) || !s.keepsBlanks && s.isBlank(line) ||
+		len(s.repeated) > 0 && bytes.Equal(literal.Trim(bytes.TrimPrefix(line, []byte(byteOrderMark))), s.repeated)
+}
+
+// hasEnough reports whether the record has the fields that are needed, and nothing in any others.
+func (s *splitter) hasEnough() bool {
+	if s.record.width < s.needed || s.openEnded {
+		return s.record.width >= s.needed
+	}
+	return s.record.width == len(s.fields) && !slices.ContainsFunc(s.fields[s.needed:], func(c cell.Cell) bool { return len(literal.Trim(s.text[c.From:c.To])) > 0 })
 }
 
 func (s *splitter) cutPlain(n int, cells [][]cell.Cell, e *scan.Extent) {
@@ -123,7 +141,7 @@ func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {
 	}
 	s.at = s.scan(&s.record, start, s.end)
 	e.Span += s.breaks
-	if s.flaw == "" && (s.record.width == s.width || s.openEnded && s.record.width > s.width) {
+	if s.flaw == "" && s.hasEnough() {
 		for i, field := range s.wanted {
 			cells[i][len(e.Lines)] = s.fields[field]
 		}
@@ -132,8 +150,11 @@ func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {
 	}
 	cause, hint := s.flaw, ""
 	if cause == "" {
-		cause = fmt.Sprintf("has %d fields where %d are expected", s.record.width, s.width)
+		cause = fmt.Sprintf("has %d fields where %d are expected", s.record.width, s.needed)
 		hint = "if all rows do, check delimiter, and set skip to pass over title lines"
+		if s.text[start] == '#' {
+			hint = "comment = '#' passes over lines that begin so"
+		}
 	}
 	if s.breaks > 0 {
 		cause += fmt.Sprintf(", in a record whose quotes run over %d lines", s.breaks+1)

@@ -3,7 +3,10 @@ package csv
 import (
 	"bytes"
 	"io"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -16,16 +19,18 @@ type Writer struct {
 	zone      *time.Location
 	delimiter byte
 	special   [256]bool // the bytes that call for quotes
+	guarded   bool      // for a spreadsheet
 	out, text []byte
 }
 
-// NewWriter takes the options delimiter and header. The header goes out with
+// NewWriter takes the options delimiter, header and spreadsheet. The header goes out with
 // the first rows, so a query that fails at once prints nothing.
 func NewWriter(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) *Writer {
 	c := &Writer{w: w, zone: zone, delimiter: ','}
 	if delimiter, ok := Delimiter(options.Get("delimiter")); ok {
 		c.delimiter = delimiter
 	}
+	c.guarded, _ = literal.ParseBool([]byte(options.Get("spreadsheet")))
 	for _, b := range []byte{c.delimiter, '"', '\n', '\r'} {
 		c.special[b] = true
 	}
@@ -34,7 +39,7 @@ func NewWriter(w io.Writer, schema batch.Schema, zone *time.Location, options al
 			if i > 0 {
 				c.out = append(c.out, c.delimiter)
 			}
-			c.out = c.quoteFrom(append(c.out, f.Name...), len(c.out))
+			c.out = c.textFrom(append(c.out, f.Name...), len(c.out))
 		}
 		c.out = append(c.out, '\n')
 	}
@@ -49,7 +54,11 @@ func (c *Writer) Write(b *batch.Batch) error {
 			if i > 0 {
 				out = append(out, c.delimiter)
 			}
-			if v.Type != batch.Null && !v.IsNull(row) {
+			switch {
+			case v.Type == batch.Null || v.IsNull(row):
+			case c.guarded && (v.Type == batch.Text || v.Type == batch.Blob || v.Type == batch.JSON || v.Type == batch.Duration):
+				out = c.textFrom(literal.AppendText(out, v, row, c.zone), len(out))
+			default:
 				out = c.quoteFrom(literal.AppendText(out, v, row, c.zone), len(out))
 			}
 		}
@@ -57,6 +66,24 @@ func (c *Writer) Write(b *batch.Batch) error {
 	}
 	c.out = out
 	return c.Close()
+}
+
+// textFrom is quoteFrom for a field that a spreadsheet must not take for a formula, and so gets an apostrophe first.
+func (c *Writer) textFrom(out []byte, start int) []byte {
+	if !c.guarded {
+		return c.quoteFrom(out, start)
+	}
+	// A spreadsheet may split at another delimiter than ours, whatever the quotes, and so begin a cell within the field.
+	c.text, out = append(c.text[:0], out[start:]...), out[:start]
+	for i, begins := 0, true; i < len(c.text); {
+		r, size := utf8.DecodeRune(c.text[i:])
+		if begins && strings.ContainsRune("=+-@＝＋－＠", r) || i == 0 && (r == '\t' || r == '\r') {
+			out = append(out, '\'')
+		}
+		begins = strings.ContainsRune(",;\t\r\n", r) && r != rune(c.delimiter) || begins && (r == '"' || unicode.IsSpace(r))
+		out, i = append(out, c.text[i:i+size]...), i+size
+	}
+	return c.quoteFrom(out, start)
 }
 
 // quoteFrom puts the field out[start:] in quotes if it would not read back without.

@@ -14,10 +14,10 @@ import (
 func Check(o algebra.Options) error {
 	extension, compression := input.Extensions(o.Get("path"))
 	switch {
-	case strings.EqualFold(o.Get("format"), "parquet"):
-		return &algebra.OptionError{Name: "format", Message: "this connector reads lines, and Parquet has none"}
-	case compression != "", !o.Has("format") && slices.Contains([]string{".parquet", ".parq", ".pq"}, extension):
-		return &algebra.OptionError{Name: "path", Message: "a compressed or Parquet file cannot be read as it grows", Hint: "to read it once, leave out connector"}
+	case slices.Contains([]string{"parquet", "arrow"}, strings.ToLower(o.Get("format"))):
+		return &algebra.OptionError{Name: "format", Message: "this connector reads lines, and Parquet and Arrow have none"}
+	case compression != "", !o.Has("format") && slices.Contains([]string{".parquet", ".parq", ".pq", ".arrow", ".arrows", ".feather"}, extension):
+		return &algebra.OptionError{Name: "path", Message: "a compressed, Parquet or Arrow file cannot be read as it grows", Hint: "to read it once, leave out connector"}
 	}
 	if encoding, err := htmlindex.Get(o.Get("encoding")); err == nil {
 		if name, _ := htmlindex.Name(encoding); strings.HasPrefix(name, "utf-16") {

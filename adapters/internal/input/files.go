@@ -4,24 +4,14 @@
 package input
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/moteql/moteql/internal/suggest"
 )
@@ -131,92 +121,4 @@ func Extensions(path string) (format, compression string) {
 		path, compression = strings.TrimSuffix(path, last), last
 	}
 	return filepath.Ext(path), compression
-}
-
-// Encoding finds a text encoding by its WHATWG name. It returns nil for UTF-8,
-// whose decoder would hide bad bytes by replacing them.
-func Encoding(name string) (encoding.Encoding, error) {
-	if name == "" {
-		return nil, nil
-	}
-	found, err := htmlindex.Get(name)
-	if found == unicode.UTF8 {
-		return nil, nil
-	}
-	return found, err
-}
-
-// Stream is the text of one file, in UTF-8.
-type Stream struct {
-	io.Reader
-	raw    io.ReadCloser
-	unzstd *zstd.Decoder
-}
-
-// Open starts reading a file. With peek, what is read from a live file is kept
-// for the next Open.
-func (files *Files) Open(ctx context.Context, f File, encodingName string, peek bool) (*Stream, error) {
-	from, err := Encoding(encodingName)
-	if err != nil {
-		return nil, err
-	}
-	s := &Stream{}
-	if f.Live {
-		s.raw, err = openPipe(ctx, f, peek)
-	} else {
-		s.raw, err = os.Open(f.Path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.Reader = counter{s.raw, &files.Read}
-	if err := s.unpack(f.Path); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot unpack %s: %w", f.Path, err), s.Close())
-	}
-	if from != nil {
-		s.Reader = transform.NewReader(s.Reader, unicode.BOMOverride(from.NewDecoder()))
-	}
-	return s, nil
-}
-
-func (s *Stream) unpack(path string) (err error) {
-	switch _, compression := Extensions(path); compression {
-	case ".gz":
-		unpacked, err := gzip.NewReader(s.Reader)
-		if err == nil {
-			s.Reader = unpacked
-		} else if err != io.EOF { // an empty file
-			return err
-		}
-	case ".zst":
-		s.unzstd, err = zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1))
-		s.Reader = s.unzstd
-	}
-	return err
-}
-
-// EndBy makes a live stream fail with ErrIdle instead of waiting past a deadline.
-func (s *Stream) EndBy(deadline time.Time) {
-	if r, ok := s.raw.(*pipeReader); ok && r.deadline.IsZero() {
-		r.deadline = deadline
-	}
-}
-
-// Close ends the reading.
-func (s *Stream) Close() error {
-	if s.unzstd != nil {
-		s.unzstd.Close()
-	}
-	return s.raw.Close()
-}
-
-type counter struct {
-	r     io.Reader
-	total *atomic.Int64
-}
-
-func (c counter) Read(p []byte) (int, error) {
-	n, err := c.r.Read(p)
-	c.total.Add(int64(n))
-	return n, err
 }

@@ -2,6 +2,8 @@ package jsonl
 
 import (
 	"bytes"
+	"errors"
+	"io"
 
 	"github.com/moteql/moteql/adapters/internal/lines"
 	"github.com/moteql/moteql/adapters/internal/scan"
@@ -11,17 +13,28 @@ import (
 // brackets and quotes, and leaves the rest of the syntax to the splitter.
 type framer struct {
 	splitter *splitter
+	records  string // the option
 	flat     []byte
 }
 
 // NewFramer reads messages of JSON: objects or arrays of objects, each of which begins on a new line.
 func NewFramer(plan *scan.Plan) lines.Framer {
-	return &framer{splitter: &splitter{root: newTree(plan), batchRows: plan.BatchRows}}
+	return &framer{splitter: &splitter{root: newTree(plan), batchRows: plan.BatchRows}, records: plan.Source.Options.Get("records")}
 }
 
 func (*framer) Restart() {}
 
 func (f *framer) Frame(text []byte, out lines.Records) {
+	if f.records != "" {
+		if rows, err := io.ReadAll(&valueLines{Values: NewValues(bytes.NewReader(text), f.records)}); err == nil {
+			out.Add(f.splitter, rows)
+		} else if stop, ok := errors.AsType[*scan.Stop](err); ok {
+			out.Reject(text, "cannot be read: "+stop.Cause, "")
+		} else {
+			out.Reject(text, "is not valid JSON", "")
+		}
+		return
+	}
 	if text[0] == '{' && bytes.IndexByte(text, '\n') == len(text)-1 {
 		out.Add(f.splitter, text)
 		return

@@ -126,7 +126,7 @@ func (s *splitter) warnOfNewKeys() func(*node, []byte, *node) {
 	return func(_ *node, key []byte, child *node) {
 		if child == nil && len(warned) < scan.MaxAlerts && !warned[string(key)] {
 			warned[string(key)] = true
-			s.alert(fmt.Sprintf("the key %.80q is not read, because the columns were inferred from earlier rows; declare the columns to read it", key))
+			s.alert(fmt.Sprintf(scan.UnreadKey, key))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package jsonl reads and writes JSON Lines: one object on each line. It also
+// Package jsonl reads and writes JSON Lines, one object on each line, and other JSON by way of that. It also
 // reads NaN and Infinity, which Python writes although JSON has neither.
 package jsonl
 

@@ -64,12 +64,10 @@ func (s *splitter) Split(cells [][]cell.Cell, e *scan.Extent) ([]byte, bool) {
 // reject reports the line that begins at start, and returns its end.
 func (s *splitter) reject(start int) int {
 	end := start + bytes.IndexByte(s.chunk[start:], '\n')
-	cause, hint := "is not a JSON object", "JSON Lines has one whole object on each line"
+	cause, hint := "is not a JSON object", "a row is an object, and in JSON Lines on one line; format = 'json' also reads arrays, and objects that span lines"
 	switch {
 	case s.tooDeep:
 		cause, hint = fmt.Sprintf("nests deeper than the limit of %d levels", maxDepth), ""
-	case bytes.Contains(s.chunk[start:end], []byte("}\r{")):
-		cause, hint = "has lines that end with a bare CR", "save the file with LF or CRLF line ends"
 	case s.chunk[start] == '{':
 		cause = "is not valid JSON"
 	case bytes.IndexByte(s.chunk[start:end], 0) >= 0:

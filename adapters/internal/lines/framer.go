@@ -6,6 +6,7 @@ import (
 
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/internal/algebra"
 )
 
 // Framer finds the records of messages, so that those of many can be split as one chunk.
@@ -70,7 +71,7 @@ func (f *plainFramer) Frame(text []byte, out Records) {
 }
 
 func (f *plainFramer) layOut(text []byte) error {
-	t := &Text{File: input.File{Path: "the message"}, Line: 1, unread: text, err: io.EOF}
+	t := &Text{File: input.File{Path: "the message"}, Line: 1, Found: algebra.Options{}, unread: text, err: io.EOF}
 	layout, err := f.format(t, f.plan.Source, f.plan.Rules)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ type Format func(t *Text, s *algebra.Source, rules *cell.Rules) (Layout, error)
 type Layout interface {
 	// Cut is the file's Cutter.
 	Cut(text []byte) int
-	// Discover returns the known columns and any more that a chunk shows, without types.
+	// Discover returns the known columns and any more that a chunk shows, without types unless the format has its own.
 	Discover(chunk []byte, known []algebra.SourceColumn) ([]algebra.SourceColumn, error)
 	// Bind finds a plan's columns in the file, and returns a maker of splitters for them.
 	Bind(plan *scan.Plan) (func() Splitter, error)
@@ -85,7 +85,11 @@ func (s *source) Close() error {
 
 // open finds the first row of the next file.
 func (s *source) open(ctx context.Context) (err error) {
-	s.opened++
+	if s.opened++; s.opened == 1 {
+		if err := spell(ctx, s.format, s.plan, s.files); err != nil {
+			return err
+		}
+	}
 	if s.text, err = openText(ctx, s.files, s.files.List[s.opened-1], s.plan.Source.Options, false); err != nil {
 		return err
 	}
@@ -109,6 +113,7 @@ type worker struct {
 	*source
 	chunk    []byte
 	start    algebra.Place // set for the first chunk of a file
+	alerts   []scan.Remark // likewise
 	of       *boundFile
 	splitter Splitter
 	cells    [][]cell.Cell
@@ -118,9 +123,9 @@ type worker struct {
 func (w *worker) Claim(ctx context.Context) error {
 	for w.text != nil || w.opened < len(w.files.List) {
 		var err error
-		if w.start = (algebra.Place{}); w.text == nil {
+		if w.start, w.alerts = (algebra.Place{}), nil; w.text == nil {
 			if err = w.open(ctx); err == nil {
-				w.start = w.text.Place()
+				w.start, w.alerts = w.text.Place(), w.text.alerts
 			}
 		}
 		if err == nil {
@@ -156,7 +161,7 @@ func (w *worker) Decode(out *scan.Queue) error {
 			return err
 		}
 		var text []byte
-		b.Start, w.start = w.start, algebra.Place{}
+		b.Start, b.Alerts, w.start, w.alerts = w.start, append(b.Alerts, w.alerts...), algebra.Place{}, nil
 		text, more = w.splitter.Split(w.cells, &b.Extent)
 		for i, v := range b.Batch.Cols {
 			w.parsers[i].Parse(v, text, w.cells[i][:len(b.Lines)], &b.Notes[i])

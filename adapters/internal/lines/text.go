@@ -38,34 +38,65 @@ type Text struct {
 	First bool // of its source's files
 	// Line is the number of the next line, until chunks are taken.
 	Line int64
+	// Found collects the options that a format had to settle by itself.
+	Found algebra.Options
 
-	stream        *input.Stream
-	unread, store []byte
-	err           error // what follows unread
+	numbered, bareCR bool
+	alerts           []scan.Remark
+	reader           io.Reader
+	stream           *input.Stream
+	unread, store    []byte
+	err              error // what follows unread
 }
 
 func openText(ctx context.Context, files *input.Files, f input.File, options algebra.Options, peek bool) (*Text, error) {
-	stream, err := files.Open(ctx, f, options.Get("encoding"), peek)
+	stream, err := files.OpenText(ctx, f, options.Get("encoding"), peek)
 	if err != nil {
 		return nil, err
 	}
-	return &Text{File: f, First: f == files.List[0], Line: 1, stream: stream}, nil
+	return &Text{File: f, First: f == files.List[0], Line: 1, Found: algebra.Options{}, stream: stream, reader: stream}, nil
 }
 
-// begin passes over a byte-order mark and the lines that skip names.
+// begin finds how lines end, and passes over those that skip names.
 func (t *Text) begin(options algebra.Options) error {
-	head, err := t.Peek(CutLines)
-	if err != nil {
-		return err
+	head := t.fill(make([]byte, 0, headBytes), headBytes)
+	inner := bytes.TrimRight(head, "\r\n")
+	if t.bareCR = bytes.IndexByte(inner, '\n') < 0 && bytes.IndexByte(inner, '\r') >= 0; t.bareCR {
+		toLF(head)
 	}
-	if mark := "\uFEFF"; bytes.HasPrefix(head, []byte(mark)) {
-		t.Discard(len(mark))
-	}
+	t.unread, t.store = head, head
 	return t.Skip(options.Get("skip"))
 }
 
+func toLF(text []byte) {
+	for i, c := range text {
+		if c == '\r' {
+			text[i] = '\n'
+		}
+	}
+}
+
+// Rewrite has the rest of the file go through a filter that puts each row on a line. Places then count rows.
+func (t *Text) Rewrite(filter func(io.Reader) io.Reader) {
+	rest := &Text{File: t.File, unread: t.unread, err: t.err, reader: t.reader}
+	t.reader, t.unread, t.store, t.err, t.bareCR, t.Line, t.numbered = filter(rest), nil, nil, nil, false, 1, true
+}
+
+// Read gives the bytes that have not been consumed.
+func (t *Text) Read(p []byte) (int, error) {
+	if n := len(t.fill(p[:0], len(p))); n > 0 {
+		return n, nil
+	}
+	return 0, t.err
+}
+
+// Warn has the scan tell the user something about the file.
+func (t *Text) Warn(message string) { t.alerts = append(t.alerts, scan.Remark{Cause: message}) }
+
 // Place is that of the next line.
-func (t *Text) Place() algebra.Place { return algebra.Place{File: t.Name(), Line: t.Line} }
+func (t *Text) Place() algebra.Place {
+	return algebra.Place{File: t.Name(), Line: t.Line, Numbered: t.numbered}
+}
 
 // Peek returns at least one whole record without consuming it, or io.EOF.
 func (t *Text) Peek(cut Cutter) ([]byte, error) {
@@ -121,11 +152,13 @@ func (t *Text) chunk(dst []byte, size int, cut Cutter) ([]byte, error) {
 		switch {
 		case len(dst) > MaxRecord:
 			return nil, &scan.Stop{Cause: fmt.Sprintf("this record is longer than the limit of %d MiB", MaxRecord>>20),
-				Hint: "look for a quote that is never closed, or for lines that do not end with LF or CRLF"}
+				Hint: "look for a quote that is never closed"}
 		case len(dst) > from:
 		case errors.Is(t.err, io.ErrUnexpectedEOF):
 			return nil, &scan.Stop{Cause: "the compressed file is truncated: it ends in the middle of its data"}
 		case errors.Is(t.err, input.ErrIdle), errors.Is(t.err, context.Canceled), errors.Is(t.err, context.DeadlineExceeded):
+			return nil, t.err
+		case errors.As(t.err, new(*scan.Stop)):
 			return nil, t.err
 		case t.err != io.EOF:
 			return nil, &scan.Stop{Cause: "cannot read on: " + t.err.Error()}
@@ -147,7 +180,9 @@ func (t *Text) fill(dst []byte, size int) []byte {
 	n := copy(dst[from:size], t.unread)
 	dst, t.unread = dst[:from+n], t.unread[n:]
 	for t.err == nil && len(dst) < size && (!t.Live || len(dst) == from) {
-		n, t.err = t.stream.Read(dst[len(dst):size])
+		if n, t.err = t.reader.Read(dst[len(dst):size]); t.bareCR {
+			toLF(dst[len(dst) : len(dst)+n])
+		}
 		dst = dst[:len(dst)+n]
 	}
 	return dst

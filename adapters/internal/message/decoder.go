@@ -4,7 +4,6 @@
 package message
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/moteql/moteql/adapters/internal/input"
@@ -35,7 +33,8 @@ type Decoder struct {
 	named, implied string
 	guess          guess
 
-	transcoder     transform.Transformer // nil for UTF-8
+	transcoder     transform.Transformer
+	encoded        bool // the option encoding is given
 	skip, skipLeft int
 	text           []byte
 }
@@ -47,12 +46,11 @@ func NewDecoder(s *algebra.Source, formats map[string]lines.Format, implied stri
 		return nil, err
 	}
 	d.cells = lines.NewCells(d.plan)
-	encoding, err := input.Encoding(s.Options.Get("encoding"))
-	if err != nil {
+	var err error
+	if d.transcoder, err = input.Decoder(s.Options.Get("encoding")); err != nil {
 		return nil, fmt.Errorf("unknown encoding %q", s.Options.Get("encoding"))
-	} else if encoding != nil {
-		d.transcoder = unicode.BOMOverride(encoding.NewDecoder())
 	}
+	d.encoded = s.Options.Has("encoding")
 	d.skip, _ = strconv.Atoi(s.Options.Get("skip"))
 	d.skipLeft, d.guess = d.skip, newGuess(d.plan)
 	if format := cmp.Or(d.named, implied); format != "" {
@@ -125,7 +123,7 @@ func (d *Decoder) restart() {
 
 // textOf returns a payload's lines in UTF-8, but for those that skip names.
 func (d *Decoder) textOf(payload []byte) []byte {
-	if d.text = d.text[:0]; d.transcoder == nil {
+	if d.text = d.text[:0]; !d.encoded && input.SurelyUTF8(payload) {
 		d.text = append(d.text, payload...)
 	} else {
 		// Decoders replace what they cannot read, and do not fail.
@@ -134,7 +132,7 @@ func (d *Decoder) textOf(payload []byte) []byte {
 	if n := len(d.text); n == 0 || d.text[n-1] != '\n' {
 		d.text = append(d.text, '\n')
 	}
-	return lines.SkipLines(bytes.TrimPrefix(d.text, []byte("\uFEFF")), &d.skipLeft)
+	return lines.SkipLines(d.text, &d.skipLeft)
 }
 
 // planOf plans to decode some columns under a source's options, but for on_error.

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moteql/moteql/adapters/internal/arrow"
 	"github.com/moteql/moteql/adapters/internal/csv"
 	"github.com/moteql/moteql/adapters/internal/jsonl"
 	"github.com/moteql/moteql/adapters/internal/lines"
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/adapters/internal/senml"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
@@ -26,9 +28,9 @@ type reader struct {
 
 // Formats lists the names that a Decoder with some line formats takes.
 func Formats(formats map[string]lines.Format) []string {
-	names := slices.AppendSeq([]string{"csv", "json", mote.Format, "parquet", "text"}, maps.Keys(formats))
+	names := slices.AppendSeq([]string{"arrow", mote.Format, "parquet", "senml", "text"}, maps.Keys(formats))
 	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 func (d *Decoder) readerOf(format string) (reader, error) {
@@ -45,6 +47,13 @@ func (d *Decoder) readerOf(format string) (reader, error) {
 		r.framer = csv.NewFramer(d.plan)
 	case format == "parquet":
 		r.whole = (*rows).addParquet
+	case format == "arrow":
+		r.whole = func(r *rows, payload []byte) { r.addSequence(arrow.Format, "Arrow", payload) }
+	case format == "senml":
+		if _, err := senml.Match(d.plan.Source); err != nil {
+			return r, err
+		}
+		r.whole = func(r *rows, payload []byte) { r.addSequence(senml.Format, "SenML", d.textOf(payload)) }
 	case format == mote.Format:
 		packets, err := mote.NewDecoder(d.source)
 		if err != nil {
@@ -81,7 +90,7 @@ func newGuess(plan *scan.Plan) guess {
 		g.other = &textLines{batchRows: plan.BatchRows}
 	}
 	hasHeader, _ := literal.ParseBool([]byte(s.Options.Get("header")))
-	g.onlyJSON = !hasHeader && slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.From != "" })
+	g.onlyJSON = s.Options.Has("records") || !hasHeader && slices.ContainsFunc(s.Columns, func(c algebra.SourceColumn) bool { return c.From != "" })
 	return g
 }
 

@@ -45,7 +45,7 @@ func (r *rows) init(s *algebra.Source) error {
 		case c.Envelope == algebra.Arrival && c.Type != batch.Timestamp, c.Envelope == algebra.Retained && c.Type != batch.Bool:
 			return fmt.Errorf("column %s is FROM %s, so it cannot be %s", c.Name, c.Envelope, c.Type)
 		default:
-			r.envelopes = append(r.envelopes, envelope{SourceColumn: c, place: i, parser: strict.Rules.NewParser(c.Type)})
+			r.envelopes = append(r.envelopes, envelope{SourceColumn: c, place: i, parser: strict.Rules.NewParser(c)})
 		}
 	}
 	if r.plan, err = planOf(s, columns, "skip"); err != nil {

@@ -1,12 +1,15 @@
 package message
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/adapters/internal/parquet"
 	"github.com/moteql/moteql/adapters/internal/scan"
+	"github.com/moteql/moteql/adapters/internal/sequence"
 	"github.com/moteql/moteql/internal/algebra"
 )
 
@@ -35,15 +38,34 @@ func (r *rows) addPackets(d *mote.Decoder, payload []byte) {
 	}
 }
 
-// addParquet adds all of a file's rows, or none.
 func (r *rows) addParquet(payload []byte) {
+	r.addAll(payload, "Parquet", func(each func() error) error { return parquet.ReadMessage(r.plan, payload, r.payload, each) })
+}
+
+func (r *rows) addSequence(format sequence.Format, name string, payload []byte) {
+	whole, arrival := bytes.NewReader(payload), r.messages[r.current].Arrival
+	r.addAll(payload, name, func(each func() error) error {
+		fill, err := format.Open(r.plan, sequence.Input{Reader: bytes.NewReader(payload), Name: "the message", Whole: whole, Now: func() int64 { return arrival }})
+		for err == nil {
+			if err = fill(r.payload); err == nil {
+				err = each()
+			}
+		}
+		if stop, ok := errors.AsType[*scan.Stop](err); ok {
+			return errors.New(stop.Cause)
+		} else if err == io.EOF {
+			return nil
+		}
+		return err
+	})
+}
+
+// addAll adds all of a message's rows, or none. read calls each whenever it has filled r.payload.
+func (r *rows) addAll(payload []byte, format string, read func(each func() error) error) {
 	before, size := r.out.N, 0
-	owners := make([]int32, r.plan.BatchRows)
-	for i := range owners {
-		owners[i] = r.current
-	}
+	var owners []int32
 	err := scan.Guarded(func() error {
-		return parquet.ReadMessage(r.plan, payload, r.payload, func() error {
+		return read(func() error {
 			n := len(r.payload.Lines)
 			size += n * (8 + r.envelopeBytes(r.current))
 			for _, v := range r.payload.Batch.Cols {
@@ -51,6 +73,9 @@ func (r *rows) addParquet(payload []byte) {
 			}
 			if size > maxDecoded {
 				return errTooLarge
+			}
+			for len(owners) < int(r.payload.Span) {
+				owners = append(owners, r.current)
 			}
 			r.settle(r.usual, owners)
 			return nil
@@ -65,5 +90,5 @@ func (r *rows) addParquet(payload []byte) {
 	}
 	r.out.N, r.origins = before, r.origins[:before]
 	cause, hint, _ := strings.Cut(err.Error(), "\nhint: ")
-	r.reject(payload, "is not usable Parquet: "+cause, hint)
+	r.reject(payload, "is not usable "+format+": "+cause, hint)
 }

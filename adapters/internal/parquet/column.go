@@ -7,7 +7,6 @@ import (
 
 	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/parquet"
 )
 
@@ -17,14 +16,11 @@ type column struct {
 	parser *cell.Parser
 
 	stored *batch.Vector // in the file's type, on the way to another
-	text   []byte
-	cells  []cell.Cell
 }
 
 // read fills the empty vector v with the next n rows.
 func (c *column) read(v *batch.Vector, n int, notes *cell.Notes) error {
-	// Whatever needs the rules for cells goes by way of its text.
-	byText := v.Type != c.Type || c.Type == batch.JSON || c.parser.HasMarkers() && (c.Type.Numeric() || c.Type == batch.Text)
+	byText := c.parser.Converts(c.Type)
 	if !byText {
 		if err := c.readStored(v, n, notes); err != nil || c.Type != batch.Text || cell.IsUTF8(v) {
 			return err
@@ -38,23 +34,7 @@ func (c *column) read(v *batch.Vector, n int, notes *cell.Notes) error {
 	} else if err := c.readStored(c.stored, n, notes); err != nil {
 		return err
 	}
-	c.text, c.cells = c.text[:0], c.cells[:0]
-	for i := range n {
-		from, kind := len(c.text), cell.String
-		switch {
-		case c.stored.IsNull(i):
-			kind = cell.Missing
-		case c.Type == batch.Blob && v.Type == batch.Text:
-			c.text = append(c.text, c.stored.Bytes(i)...)
-		default:
-			c.text = literal.AppendText(c.text, c.stored, i, c.parser.Zone())
-		}
-		c.cells = append(c.cells, cell.Cell{From: int32(from), To: int32(len(c.text)), Kind: kind})
-	}
-	if v.Type != c.Type {
-		notes.Repeats = notes.Repeats[:0]
-	}
-	c.parser.Parse(v, c.text, c.cells, notes)
+	c.parser.Convert(v, c.stored, notes)
 	return nil
 }
 

@@ -69,11 +69,7 @@ func (t *table) names() []string {
 }
 
 // Infer returns the columns of the first file.
-func Infer(s *algebra.Source, files *input.Files) ([]algebra.SourceColumn, error) {
-	rules, err := cell.NewRules(s)
-	if err != nil {
-		return nil, err
-	}
+func Infer(files *input.Files) ([]algebra.SourceColumn, error) {
 	t, err := openTable(files.List[0])
 	if err != nil {
 		return nil, err
@@ -82,7 +78,7 @@ func Infer(s *algebra.Source, files *input.Files) ([]algebra.SourceColumn, error
 	for i, name := range scan.UniqueNames(t.names()) {
 		columns[i] = algebra.SourceColumn{Name: name, Type: t.Leaves[i].Type}
 	}
-	return columns, errors.Join(rules.FindTime(columns), t.release())
+	return columns, t.release()
 }
 
 // source comes in row groups.
@@ -222,7 +218,7 @@ func (w *worker) decodeGroup(out *scan.Queue) error {
 // fill reads the rows at w.from into an empty block, and returns how many.
 func (w *worker) fill(b *scan.Block) (int64, error) {
 	n := min(w.batch, w.to-w.from)
-	b.Start = algebra.Place{File: w.of.path, Line: w.from + 1}
+	b.Start = algebra.Place{File: w.of.path, Line: w.from + 1, Numbered: true}
 	b.AddLines(int(n))
 	for i := range w.columns {
 		c := &w.columns[i]

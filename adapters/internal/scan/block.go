@@ -20,6 +20,8 @@ type Plan struct {
 	Columns   []int
 	Shown     int
 	BatchRows int
+	// Spelt is Source.Columns with the spellings that were found for them. It may be replaced until the first parser is made.
+	Spelt []algebra.SourceColumn
 }
 
 // NewPlan plans a scan for some of a source's columns.
@@ -29,7 +31,7 @@ func NewPlan(s *algebra.Source, columns []int, batchRows int) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Source: s, Rules: rules, Columns: slices.Clone(columns), Shown: len(columns)}
+	p := &Plan{Source: s, Rules: rules, Columns: slices.Clone(columns), Shown: len(columns), Spelt: s.Columns}
 	if s.OnError() == algebra.SkipOnError {
 		// Which rows there are must not depend on which columns a query reads.
 		for i := range s.Columns {
@@ -54,8 +56,8 @@ func (p *Plan) Types() []batch.Type {
 // NewParsers returns a parser for each decoded column.
 func (p *Plan) NewParsers() []*cell.Parser {
 	parsers := make([]*cell.Parser, len(p.Columns))
-	for i, t := range p.Types() {
-		parsers[i] = p.Rules.NewParser(t)
+	for i, c := range p.Columns {
+		parsers[i] = p.Rules.NewParser(p.Spelt[c])
 	}
 	return parsers
 }

@@ -39,7 +39,8 @@ func (j *Judge) Place(row int) algebra.Place { return j.placeOf(j.lines[row]) }
 func (j *Judge) placeOf(line int32) algebra.Place { return below(j.start, line) }
 
 func below(start algebra.Place, lines int32) algebra.Place {
-	return algebra.Place{File: start.File, Line: start.Line + int64(lines)}
+	start.Line += int64(lines)
+	return start
 }
 
 // flaw is a broken line, or a bad cell of a row.

@@ -38,19 +38,25 @@ func UniqueNames(names []string) []string {
 	return out
 }
 
-// Match finds each column of a source among the named fields of a file.
-func Match(s *algebra.Source, file string, names []string) ([]int, error) {
+// Match finds each column of a source among the named fields of a file. Inferred ones must have all but those that are idle.
+func Match(s *algebra.Source, file string, names []string, idle ...int) ([]int, error) {
 	unique := UniqueNames(names)
 	exact, folded := make(map[string]int), make(map[string]int)
 	for i, name := range slices.Backward(names) {
 		exact[name], folded[strings.ToLower(unique[i])] = i, i
 	}
 	fields, used := make([]int, len(s.Columns)), make([]bool, len(names))
+	for _, field := range idle {
+		used[field] = true
+	}
 	for i, c := range s.Columns {
 		name := cmp.Or(c.From, c.Name)
 		field, found := exact[name]
 		if !found {
-			field, found = folded[strings.ToLower(name)]
+			field, found = folded[strings.ToLower(strings.TrimSpace(name))]
+		}
+		if !found { // a header's first name loses the mark of a comment
+			field, found = folded[strings.ToLower(strings.TrimLeft(name, "# "))]
 		}
 		switch {
 		case c.Position > len(names):

@@ -91,5 +91,8 @@ func (r *Reader) alert(start algebra.Place, alerts []Remark) {
 	}
 }
 
+// UnreadKey is the format of the warning about a key that is first met after the sample.
+const UnreadKey = "the key %.80q is not read, because the columns were inferred from earlier rows; declare the columns to read it"
+
 // MaxAlerts is the most warnings that one scan gives.
 const MaxAlerts = 10

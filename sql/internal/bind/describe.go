@@ -39,13 +39,37 @@ func (l *listing) node() *algebra.Node { return algebra.New(&l.Values) }
 func (b *binder) describe(t table) *algebra.Node {
 	l := newListing("name", "type", "note")
 	for i, f := range t.node.Schema {
-		note := t.why[i]
+		notes := []string{"", t.why[i]}
 		if f.Name == eventTime(t) {
-			note = "event time"
+			notes[0] = "event time"
 		}
-		l.add(f.Name, f.Type.String(), note)
+		notes = append(notes, spellingOf(t.node, f)...)
+		l.add(f.Name, f.Type.String(), strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; "))
 	}
 	return l.node()
+}
+
+// spellingOf tells how the column of a plan's only file that has a field's name and type was found to be written.
+func spellingOf(n *algebra.Node, f batch.Field) (notes []string) {
+	for len(n.Inputs) == 1 {
+		n = n.Input()
+	}
+	scan, ok := n.Op.(*algebra.Scan)
+	if !ok {
+		return nil
+	}
+	for _, c := range scan.Source.Columns {
+		if c.Name != f.Name || c.Type != f.Type {
+			continue
+		}
+		if c.Spelling.TimeFormat != "" {
+			notes = append(notes, "read as time_format = "+quote(c.Spelling.TimeFormat))
+		}
+		if c.Spelling.Comma && c.Type == batch.Double {
+			notes = append(notes, "read as decimal = ','")
+		}
+	}
+	return notes
 }
 
 // eventTime names the column that tells a table's event time, if any does.
@@ -79,7 +103,7 @@ func (b *binder) show(written *syntax.Show) *catalog.Command {
 	return &catalog.Command{Verb: catalog.Query, Plan: l.node()}
 }
 
-// Definition returns a statement that creates s, with any inferred columns declared.
+// Definition returns a statement that creates s, with any inferred columns and options declared.
 func Definition(s *catalog.Stream) string {
 	head := "CREATE " + strings.ToUpper(s.Kind) + " " + cql.QuoteName(s.Name)
 	if s.Standing != "" {
@@ -113,9 +137,12 @@ func Definition(s *catalog.Stream) string {
 		}
 		columns = append(columns, "PRIMARY KEY ("+strings.Join(names, ", ")+")")
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
+	all := algebra.Options{}
+	maps.Copy(all, s.Found)
+	maps.Copy(all, s.Options)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
 		var values []string
-		for _, value := range s.Options[name] {
+		for _, value := range all[name] {
 			values = append(values, quote(value))
 		}
 		option := name + " = " + values[0]

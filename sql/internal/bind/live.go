@@ -97,7 +97,7 @@ func (b *binder) completeColumns(s *catalog.Stream, at definitionPlaces) {
 // columnsOfFollowed infers those of a file that has some. Of any other, each line is a row.
 func (b *binder) columnsOfFollowed(s *catalog.Stream, at definitionPlaces) []algebra.SourceColumn {
 	format := strings.ToLower(cmp.Or(s.Options.Get("format"), strings.TrimPrefix(filepath.Ext(s.Options.Get("path")), ".")))
-	if format == "text" || !s.Options.Has("format") && !slices.Contains([]string{"csv", "tsv", "jsonl", "ndjson"}, format) {
+	if format == "text" || !s.Options.Has("format") && !slices.Contains([]string{"csv", "tsv", "jsonl", "ndjson", "line", "lp", "influx", "senml"}, format) {
 		s.Options["format"] = []string{"text"}
 		return []algebra.SourceColumn{{Name: "line", Type: batch.Text}}
 	}
