@@ -94,6 +94,7 @@ func TestSpellingsOfNumbers(t *testing.T) {
 		{name: "two ways", text: "a,b\n\"1,200\",x\n", err: `line 2, column a: "1,200" is a number that reads in two ways…decimal = '.'`},
 		{name: "thousands by the option", text: "a,b\n\"1,200\",x\n", options: "decimal=.", inferred: "a INT, b TEXT", rows: "2:1200|x"},
 		{name: "thousands by another cell", text: "a;b\n1.200;1'200\n1.234,5;3\n", rows: "2:1200.0|1200 3:1234.5|3"},
+		{name: "thousands by another column", text: "a;b\n1.200;1.234,5\n", rows: "2:1200.0|1234.5"},
 		{name: "a comma by another column", text: "a;b\n1,200;2,5\n", columns: "a DOUBLE, b DOUBLE", rows: "2:1.2|2.5"},
 		{name: "a point among commas", text: "a;b\n1,5;x\n2,5;x\n2.25;x\n1.500;x\n", rows: "2:1.5|x 3:2.5|x 4:2.25|x", err: "line 5…two ways"},
 		{name: "against the option", text: "a;b\n2.5;x\n", columns: "a DOUBLE", options: "decimal=,", err: "line 2…not that of the option"},
@@ -159,4 +160,11 @@ func wantNoPanic(t *testing.T, o outcome) {
 	if o.err != nil && strings.Contains(o.err.Error(), "internal error") {
 		t.Fatal(o.err)
 	}
+}
+
+func TestTSVInNameOnly(t *testing.T) {
+	runCases(t, ".tsv", []fileCase{
+		{name: "commas", text: "a,b\n1,2\n", rows: "2:1|2"},
+		{name: "one column", text: "a\nx,y\n", rows: "2:x,y"},
+	})
 }

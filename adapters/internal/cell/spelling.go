@@ -75,10 +75,10 @@ func (t *Tally) Undecided() bool {
 
 // Spell gives each column of numbers or times the spelling that the tallies show. One that shows none goes by the others.
 func (r *Rules) Spell(columns []algebra.SourceColumn, tallies []*Tally) {
-	var points, commas bool
+	var points, commas, grouped bool
 	for i, t := range tallies {
 		if columns[i].Type.Numeric() {
-			points, commas = points || t.points > t.commas, commas || t.commas > t.points
+			points, commas, grouped = points || t.points > t.commas, commas || t.commas > t.points, grouped || t.grouped
 		}
 	}
 	for i, t := range tallies {
@@ -91,7 +91,7 @@ func (r *Rules) Spell(columns []algebra.SourceColumn, tallies []*Tally) {
 			first.Column, first.Cause = c.Name, "has a comma where other columns have decimal points: "+declareHint
 			c.Type, c.Why = batch.Text, first.Fault()
 		default:
-			c.Spelling = algebra.Spelling{Comma: t.commas > t.points || t.commas == t.points && commas && !points, Thousands: t.grouped}
+			c.Spelling = algebra.Spelling{Comma: t.commas > t.points || t.commas == t.points && commas && !points, Thousands: t.grouped || grouped && points != commas}
 		}
 	}
 }

@@ -91,7 +91,9 @@ func Layout(t *lines.Text, source *algebra.Source, rules *cell.Rules) (lines.Lay
 	}
 	above := h.text[:lead]
 	var s *sample
-	if h.text = h.text[lead:]; h.delimiter == 0 {
+	// A spreadsheet may keep the name .tsv for a file that it saves with other delimiters.
+	misnamed := !source.Options.Has("delimiter") && h.delimiter == '\t' && bytes.IndexByte(h.text, '\t') < 0 && bytes.ContainsAny(h.text[lead:lineEnd(h.text, lead)], ",;")
+	if h.text = h.text[lead:]; h.delimiter == 0 || misnamed {
 		s = h.pickDelimiter()
 	} else {
 		s = newSample(h.dialect, h.text, h.cells)

@@ -15,7 +15,7 @@ import (
 var innerRows = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(\w+)"\s*:\s*\[\s*\{`) })
 
 // DocumentLayout is the lines.Format of JSON in any layout: arrays of objects, or objects one after another.
-func DocumentLayout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
+func DocumentLayout(t *lines.Text, s *algebra.Source, _ *cell.Rules) (lines.Layout, error) {
 	var values *Values
 	t.Rewrite(func(text io.Reader) io.Reader {
 		values = NewValues(bufio.NewReaderSize(text, 64<<10), s.Options.Get("records"))
@@ -30,5 +30,5 @@ func DocumentLayout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.
 			t.Warn("this object is one row; " + recordsHint(string(key[1])))
 		}
 	}
-	return Layout(t, s, rules)
+	return layOut(t, s)
 }

@@ -19,8 +19,15 @@ type layout struct {
 	doubts []string
 }
 
-// Layout is the lines.Format of JSON Lines.
-func Layout(t *lines.Text, s *algebra.Source, _ *cell.Rules) (lines.Layout, error) {
+// Layout is the lines.Format of JSON Lines. A file that is an array in spite of its name is read as one.
+func Layout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
+	if t.Begins('[') && !s.Options.Has("format") {
+		return DocumentLayout(t, s, rules)
+	}
+	return layOut(t, s)
+}
+
+func layOut(t *lines.Text, s *algebra.Source) (lines.Layout, error) {
 	l := &layout{file: t.Name()}
 	if s.Inferred || !t.First {
 		return l, nil

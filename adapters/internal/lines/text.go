@@ -90,6 +90,11 @@ func (t *Text) Read(p []byte) (int, error) {
 	return 0, t.err
 }
 
+// Begins reports whether what has been read and not consumed begins with a byte, after any white space.
+func (t *Text) Begins(c byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(t.unread, " \t\r\n"), []byte{c})
+}
+
 // Warn has the scan tell the user something about the file.
 func (t *Text) Warn(message string) { t.alerts = append(t.alerts, scan.Remark{Cause: message}) }
 
