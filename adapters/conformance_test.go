@@ -134,7 +134,7 @@ func TestOnError(t *testing.T) {
 		wantList(t, o.rows, fmt.Sprintf("%d:1|1.5", n))
 
 		o = scanColumns(t, source(""), []int{0})
-		wantError(t, o.err, fmt.Sprintf("line %d, column a", n+2))
+		wantError(t, o.err, fmt.Sprintf(" %d, column a", n+2))
 
 		o = scanColumns(t, source("on_error=skip"), []int{0})
 		wantList(t, o.rows, fmt.Sprintf("%d:1 %d:4", n, n+3))

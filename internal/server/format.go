@@ -9,7 +9,6 @@ import (
 	"github.com/munnerz/goautoneg"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/internal/wire"
@@ -92,5 +91,5 @@ func openArray(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.
 }
 
 func openArrow(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
-	return adapters.NewWriter(w, "arrow", schema, zone, algebra.Options{"stream": {"true"}})
+	return adapters.NewWriter(w, "arrow", schema, zone, map[string][]string{"stream": {"true"}})
 }
