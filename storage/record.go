@@ -124,6 +124,9 @@ func decodeRecords(frame []byte, position int64) (records []*Record, err error) 
 		if err == nil {
 			err = json.Unmarshal(head, r)
 		}
+		if slices.ContainsFunc(r.Changes, (*Change).hasGap) {
+			return nil, errors.New("a record has a gap")
+		}
 		for _, c := range r.Changes {
 			for i := 0; i < c.Pages && err == nil; i++ {
 				var page []byte
@@ -139,6 +142,11 @@ func decodeRecords(frame []byte, position int64) (records []*Record, err error) 
 		records = append(records, r)
 	}
 	return records, nil
+}
+
+// hasGap reports whether JSON has left a nil where a change, run or group should be.
+func (c *Change) hasGap() bool {
+	return c == nil || slices.ContainsFunc(c.runs(), func(r *run) bool { return r == nil || slices.Contains(r.Groups, nil) })
 }
 
 // applied returns the table after a change.
