@@ -39,6 +39,9 @@ func parseConstant(text string, to batch.Type, zone string) (*Expr, error) {
 	}
 	v := batch.NewVector(to)
 	if err := literal.AppendParsed(v, []byte(text), times); err != nil {
+		if deep := CheckJSONDepth(to, []byte(text)); deep != nil {
+			return nil, &TypeError{Arg: -1, Message: "the text " + deep.Error()}
+		}
 		return nil, &TypeError{Arg: -1, Message: fmt.Sprintf("%s %v", literal.SQL(batch.BytesOf(batch.Text, text)), err), Hint: spellings[to]}
 	}
 	return Const(v.Value(0)), nil

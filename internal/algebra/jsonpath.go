@@ -13,6 +13,9 @@ type JSONStep struct {
 	IsIndex bool
 }
 
+// maxJSONSteps bounds a path, each step of which may read all of the value.
+const maxJSONSteps = 128
+
 // JSONPath reads the right side of ->: a path if it starts with $, else one key.
 func JSONPath(text string) ([]JSONStep, error) {
 	rest, isPath := strings.CutPrefix(text, "$")
@@ -21,6 +24,9 @@ func JSONPath(text string) ([]JSONStep, error) {
 	}
 	var steps []JSONStep
 	for rest != "" {
+		if len(steps) == maxJSONSteps {
+			return nil, &TypeError{Arg: -1, Message: fmt.Sprintf("the JSON path has more than the limit of %d steps", maxJSONSteps)}
+		}
 		step, after, ok := cutJSONStep(rest)
 		if !ok {
 			return nil, &TypeError{

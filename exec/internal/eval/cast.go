@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
 )
@@ -83,6 +85,8 @@ func appendParsed(out *batch.Vector, text []byte, times *literal.TimeParser) err
 		if x, ok := literal.ParseFloat(text); ok && math.Abs(x) < 1<<53 {
 			return appendRounded(out, math.Round(x))
 		}
+	} else if err != nil {
+		return cmp.Or(algebra.CheckJSONDepth(out.Type, text), err)
 	}
 	return err
 }
