@@ -19,7 +19,7 @@ func mergeProjects(plan *algebra.Node, keepsAll func(*algebra.Node) bool) *algeb
 		if !ok {
 			return n
 		}
-		if inner, ok := n.Input().Op.(*algebra.Project); ok && !repeatsWork(outer, inner) && !keepsAll(n.Input()) {
+		if inner, ok := n.Input().Op.(*algebra.Project); ok && !repeatsWork(outer, inner) && !tooDeep(inner) && !keepsAll(n.Input()) {
 			definitions := algebra.Exprs(inner.Columns)
 			outer = algebra.WithExprs(outer, func(e *algebra.Expr) *algebra.Expr { return e.Inline(definitions) }).(*algebra.Project)
 			n = algebra.New(outer, n.Input().Input())
@@ -30,6 +30,12 @@ func mergeProjects(plan *algebra.Node, keepsAll func(*algebra.Node) bool) *algeb
 		}
 		return n
 	})
+}
+
+// tooDeep keeps a chain of projections from becoming one expression, deeper than any that a statement may have.
+func tooDeep(inner *algebra.Project) bool {
+	const levels = 256
+	return slices.ContainsFunc(inner.Columns, func(c algebra.Named) bool { return c.Expr.Deeper(levels) })
 }
 
 func repeatsWork(outer, inner *algebra.Project) bool {

@@ -51,7 +51,7 @@ func (r rules) apply(plan *algebra.Node, worthSharing func(*algebra.Node) bool) 
 		n = limitSorts(relax(n, p.order))
 		if r.fastPaths {
 			n = r.pushFilters(dropIdleWindows(useAsOfJoins(n)))
-			n = chooseMethods(boundJoins(n))
+			n = nestUnions(chooseMethods(boundJoins(n)))
 		}
 		noteFilters(n, nil)
 		p.tree = newPruner(r.keepsAll).exactly(n, p.need).node

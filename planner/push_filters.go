@@ -17,17 +17,20 @@ func (r rules) pushFilters(n *algebra.Node) *algebra.Node { return r.push(n, nil
 
 // push returns n filtered by the conditions, which are tested in their order.
 func (r rules) push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
-	conditions = withoutRepeats(conditions)
+	n, conditions = underFilters(n, conditions)
 	switch op := n.Op.(type) {
-	case *algebra.Filter:
-		return r.push(n.Input(), slices.Concat(op.Cond.Conjuncts(), conditions))
 	case *algebra.Join:
 		return r.pushIntoJoin(n, op, conditions)
 	case *reference:
 		return algebra.Filtered(n, conditions...)
 	}
 	var below, above []*algebra.Expr
-	for _, c := range conditions {
+	_, projects := n.Op.(*algebra.Project)
+	for i, c := range conditions {
+		if projects && i == maxCarried {
+			above = append(above, conditions[i:]...)
+			break
+		}
 		// A condition that can fail stays behind those that may be guarding it.
 		if moved := beneath(n, c); moved != nil && !r.stopsFilters(n) && (len(above) == 0 || !moved.MayFail()) {
 			below = append(below, moved.Conjuncts()...)
@@ -36,6 +39,19 @@ func (r rules) push(n *algebra.Node, conditions []*algebra.Expr) *algebra.Node {
 		}
 	}
 	return algebra.Filtered(n.MapInputs(func(input *algebra.Node) *algebra.Node { return r.push(input, below) }), above...)
+}
+
+// maxCarried bounds the conditions that pass a projection, or a long chain of filters and projections would take quadratic time.
+const maxCarried = 64
+
+// underFilters returns the first node from n down that is no Filter, and all that is tested of its rows.
+func underFilters(n *algebra.Node, conditions []*algebra.Expr) (*algebra.Node, []*algebra.Expr) {
+	groups := [][]*algebra.Expr{conditions}
+	for op, ok := n.Op.(*algebra.Filter); ok; op, ok = n.Op.(*algebra.Filter) {
+		groups, n = append(groups, op.Cond.Conjuncts()), n.Input()
+	}
+	slices.Reverse(groups)
+	return n, withoutRepeats(slices.Concat(groups...))
 }
 
 // stopsFilters keeps what differs between running queries above the work that they could share.
@@ -47,13 +63,12 @@ func (r rules) stopsFilters(n *algebra.Node) bool {
 	return r.running && callsRegistered(n)
 }
 
-func withoutRepeats(conditions []*algebra.Expr) (once []*algebra.Expr) {
+func withoutRepeats(conditions []*algebra.Expr) []*algebra.Expr {
+	var once algebra.ExprList
 	for _, c := range conditions {
-		if !slices.ContainsFunc(once, c.Equal) {
-			once = append(once, c)
-		}
+		once.Add(c)
 	}
-	return once
+	return once.Exprs
 }
 
 // beneath returns the condition that does on n's inputs what c does on its output, or nil if there is none.
@@ -101,6 +116,9 @@ func readsOnly(c *algebra.Expr, keys []*algebra.Expr) bool {
 // maxInlined bounds the operators and operands that writing out definitions may add to an expression.
 const maxInlined = 64
 
+// maxInlinedDepth stops an expression from growing at each of a long chain of definitions.
+const maxInlinedDepth = 16
+
 // inlined returns e over the input of some definitions, or nil if that would repeat much work.
 func inlined(e *algebra.Expr, definitions []*algebra.Expr) *algebra.Expr {
 	added := 0
@@ -110,7 +128,7 @@ func inlined(e *algebra.Expr, definitions []*algebra.Expr) *algebra.Expr {
 			return added > maxInlined || part.User != nil
 		})
 	})
-	if costly {
+	if costly || added > 0 && e.Deeper(maxInlinedDepth) {
 		return nil
 	}
 	return e.Inline(definitions)

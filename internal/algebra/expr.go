@@ -112,6 +112,11 @@ func (e *Expr) Any(test func(*Expr) bool) bool {
 	return e != nil && (test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) }))
 }
 
+// Deeper reports whether e has more than so many levels.
+func (e *Expr) Deeper(levels int) bool {
+	return levels == 0 || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Deeper(levels - 1) })
+}
+
 // Reads reports whether e reads a column in [from, to).
 func (e *Expr) Reads(from, to int) bool {
 	return e.Any(func(x *Expr) bool { return x.Op == OpColumn && x.Index >= from && x.Index < to })
