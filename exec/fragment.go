@@ -71,7 +71,7 @@ func (f *fragment) step() error {
 func (f *fragment) closeIdleCursors() {
 	f.ended = false
 	for _, c := range f.cursors {
-		for s := c.stage; s != nil; s = s.next {
+		for s := c.stage; s != nil && !c.closed; s = s.next {
 			if s.mark == batch.EndOfTime {
 				c.close()
 				break

@@ -43,8 +43,16 @@ func (s stored) own(b *batch.Batch) *batch.Batch {
 
 // among returns where each stored column stands among all of the stream's.
 func (s stored) among(all batch.Schema) (columns []int) {
+	places := make(map[string]int, len(all))
+	for i, f := range all {
+		places[f.Name] = i
+	}
 	for _, f := range s.layout.Schema {
-		columns = append(columns, all.Index(f.Name))
+		i, ok := places[f.Name]
+		if !ok {
+			i = all.Index(f.Name)
+		}
+		columns = append(columns, i)
 	}
 	return columns
 }

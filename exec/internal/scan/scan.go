@@ -69,14 +69,18 @@ func New(spec *algebra.Scan, open Opener, rejected func(*algebra.BadRow), out fl
 		}
 	}
 	s := &Scan{out: out, spec: spec, open: open, rejected: rejected, time: slices.Index(needed, spec.Time), sel: []int32{}}
-	for i := range spec.Source.Columns {
-		if slices.ContainsFunc(needed, func(c int) bool { return spec.Columns[c].Expr.Reads(i, i+1) }) {
-			s.reads = append(s.reads, i)
+	read, places := make([]bool, len(spec.Source.Columns)), make([]int, len(spec.Source.Columns))
+	for _, c := range needed {
+		spec.Columns[c].Expr.Mark(read)
+	}
+	for i := range read {
+		if read[i] {
+			places[i], s.reads = len(s.reads), append(s.reads, i)
 		}
 	}
 	for _, i := range needed {
 		c := spec.Columns[i]
-		e := c.Expr.Renumber(func(i int) int { return slices.Index(s.reads, i) })
+		e := c.Expr.Renumber(func(i int) int { return places[i] })
 		s.columns = append(s.columns, column{c.Name, flow.Compile(e), batch.NewVector(e.Type)})
 	}
 	return s
