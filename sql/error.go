@@ -22,6 +22,9 @@ const (
 	shownAfter  = 50
 )
 
+// searched is how far from a mistake secrets are looked for. In all of a large statement that would take seconds.
+const searched = 64 << 10
+
 // widths ignores the locale, so that a message is the same everywhere.
 var widths = runewidth.Condition{StrictEmojiNeutral: true}
 
@@ -60,7 +63,8 @@ func (s Statement) locate(err error) error {
 	from := min(max(mistake.Span.From, 0), len(s.Text))
 	e := &Error{File: s.File, Message: mistake.Message, Hint: mistake.Hint}
 	e.Line, e.Column = s.position(from)
-	e.excerpt, e.carets = excerpt(masked(s.Text), from, max(mistake.Span.To-from, 0))
+	start, end := max(from-searched, 0), min(from+searched, len(s.Text))
+	e.excerpt, e.carets = excerpt(masked(s.Text[start:end]), from-start, max(mistake.Span.To-from, 0))
 	return e
 }
 
