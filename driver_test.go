@@ -202,3 +202,10 @@ func TestConnectionWithoutAConnector(t *testing.T) {
 	}
 	check(t, conn.Close())
 }
+
+func TestALongStatementIsRefused(t *testing.T) {
+	_, err := openSQL(t, "", "").Exec("SELECT '" + strings.Repeat("x", 32<<20) + "'")
+	if err == nil || !strings.Contains(err.Error(), "the limit of 32 MiB") {
+		t.Errorf("got %.200v", err)
+	}
+}

@@ -64,21 +64,23 @@ func (b *block) measure(f *algebra.Function, e *syntax.Expr) *algebra.Expr {
 	if b.filling.widens(f, formula.Type) {
 		formula = b.coerce(formula, batch.Double, e.Span)
 	}
-	i := slices.IndexFunc(b.measures, func(m measure) bool { return m.formula.Equal(formula) })
-	if i < 0 {
+	i, isNew := b.measureList.Add(formula)
+	if isNew {
 		s := &slot{kind: measureSlot, name: "the aggregate " + f.Name, needs: []*algebra.Expr{formula}}
 		s.provide = func(f *frame) *algebra.Expr { return f.lower(formula) }
-		i, b.measures = len(b.measures), append(b.measures, measure{f, formula, b.newSlot(s, formula.Type, e.Span)})
+		b.measures = append(b.measures, measure{f, formula, b.newSlot(s, formula.Type, e.Span)})
 	}
 	return b.placed(b.measures[i].ref, e.Span)
 }
 
 // computed returns the slot of a call, which equal calls share.
 func (b *block) computed(c algebra.Call, name string, at syntax.Span) *algebra.Expr {
-	for _, known := range b.calls {
-		if known.Function == c.Function && known.Distinct == c.Distinct && slices.EqualFunc(known.Args, c.Args, (*algebra.Expr).Equal) {
-			return known.ref
-		}
+	asWritten := &algebra.Expr{Op: algebra.OpCall, Name: c.Function.Name, Value: batch.BoolOf(c.Distinct), Args: c.Args}
+	if c.Function == algebra.Area {
+		asWritten.Name = "" // its name is free for a function from Go
+	}
+	if i, isNew := b.callList.Add(asWritten); !isNew {
+		return b.calls[i].ref
 	}
 	c.Field.Name = name
 	b.calls = append(b.calls, call{c, b.newSlot(&slot{kind: callSlot, name: name}, c.Field.Type, at)})
@@ -107,7 +109,13 @@ func (b *block) bindKeys(s *syntax.Select) {
 
 func (b *block) addKey(key *algebra.Expr, clause string) {
 	key, b.hasGroups = b.perRow(key, clause), true
-	if (b.readsRows(key) || !b.readsBounds(key)) && !slices.ContainsFunc(b.keys, key.Equal) {
+	if b.readsRows(key) || !b.readsBounds(key) {
+		b.groupBy(key)
+	}
+}
+
+func (b *block) groupBy(key *algebra.Expr) {
+	if _, isNew := b.keyList.Add(key); isNew {
 		b.keys = append(b.keys, key)
 	}
 }
@@ -164,5 +172,5 @@ func (f *frame) aggregate(keys []*algebra.Expr, calls []call) {
 		op.Emit = algebra.EmitAll
 	}
 	f.add(op)
-	f.at, f.groupedBy = at, append([]*algebra.Expr{}, keys...)
+	f.at, f.groupedBy = at, algebra.ListOf(keys)
 }

@@ -202,8 +202,9 @@ func (b *binder) aqlMap(op syntax.Operator, usage string, f flow) []flow {
 func (b *block) selected(t table, f flow) flow {
 	out := flowOf(t, f.span, f.qualifiers...)
 	out.windowSpan = f.windowSpan
+	refs := algebra.ListOf(b.from.refs)
 	for i, it := range b.items {
-		if c := slices.IndexFunc(b.from.refs, it.Expr.Equal); c >= 0 {
+		if c := refs.Index(it.Expr); c >= 0 {
 			out.fields[i].origins = f.fields[c].origins
 		}
 	}

@@ -46,13 +46,6 @@ type SchemaSource interface {
 	Constant(*algebra.Expr) (batch.Value, error)
 }
 
-// A view, WITH or alias is written out wherever it is used, so a short text can
-// stand for a huge plan. These bound it.
-const (
-	maxItems    = 5_000   // of FROM
-	maxRepeated = 200_000 // operators and operands that aliases and computed columns stand for
-)
-
 // binder binds one text. It keeps the first mistake and goes on with stand-in
 // values, so that callers need not check. What is built after a mistake is never used.
 type binder struct {
@@ -80,11 +73,6 @@ type binder struct {
 	views  []string                      // those being read, to find a cycle
 	files  []syntax.Name                 // the paths in the text, made absolute
 	spent  *spending
-}
-
-type spending struct {
-	items, repeated int
-	transformers    []use
 }
 
 func newBinder(source SchemaSource, text, zone string, args []batch.Value) *binder {
@@ -115,23 +103,6 @@ func (b *binder) failWith(at syntax.Span, err error) *syntax.Error {
 	}
 	message, hint, _ := strings.Cut(err.Error(), "\nhint: ")
 	return b.fail(at, "%s", message).WithHint(hint)
-}
-
-func (b *binder) spendItems(n int, at syntax.Span) {
-	if b.spent.items += n; b.spent.items > maxItems {
-		b.fail(at, "the query reads more than %d streams and subqueries, counting each use of a view or WITH", maxItems).
-			WithHint("keep a shared result with CREATE TABLE … AS or COPY")
-	}
-}
-
-// repeat accounts for one more use of an expression that has a name.
-func (b *binder) repeat(e *algebra.Expr, at syntax.Span) *algebra.Expr {
-	if e.Any(func(*algebra.Expr) bool { b.spent.repeated++; return b.spent.repeated > maxRepeated }) {
-		b.fail(at, "with its names written out, the query has more than %d operators and operands", maxRepeated).
-			WithHint("compute shared parts in a subquery")
-		return null()
-	}
-	return e
 }
 
 // spelling returns what was written at a place, on one line.

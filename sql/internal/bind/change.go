@@ -33,8 +33,9 @@ func (b *binder) change(c *syntax.Change) *catalog.Command {
 		items = append(items, syntax.Item{Alias: name, Expr: &syntax.Expr{Kind: syntax.ColumnRef, Qualifier: c.Name, Name: name}})
 	}
 	var names []syntax.Name
+	index := indexOf(s.Schema())
 	for _, set := range c.Set {
-		i := b.insertedColumn(s, set.Alias)
+		i := b.insertedColumn(s, index, set.Alias)
 		if names = append(names, set.Alias); i < 0 {
 			return nil
 		} else if slices.Contains(s.Key, s.Columns[i].Name) {

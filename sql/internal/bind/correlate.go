@@ -89,8 +89,8 @@ func (b *block) correlate(link *correlation, limit algebra.Limit) table {
 
 // export adds e to the select list, and returns the slot by which the outer query reads it.
 func (b *block) export(e *algebra.Expr, link *correlation) *algebra.Expr {
-	if b.grouped() && e.Varies() && !slices.ContainsFunc(b.keys, e.Equal) {
-		b.keys = append(b.keys, e)
+	if b.grouped() && e.Varies() {
+		b.groupBy(e)
 	}
 	b.items = append(b.items, item{Named: algebra.Named{Name: "key", Expr: e}})
 	link.exported = append(link.exported, b.newSlot(&slot{kind: exportedSlot}, e.Type, syntax.Span{}))

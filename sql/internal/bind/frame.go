@@ -13,7 +13,7 @@ type frame struct {
 	node *algebra.Node
 	at   map[int]*algebra.Expr
 	// groupedBy are the expressions that the first columns hold, once rows have been grouped.
-	groupedBy []*algebra.Expr
+	groupedBy *algebra.ExprList
 	// reportsAll says that a firing gives all that is in the window, not only what is new.
 	reportsAll bool
 }
@@ -44,7 +44,7 @@ func (f *frame) column(i int) *algebra.Expr {
 // end it may add operators, which keep the columns that are there and add more.
 func (f *frame) lower(e *algebra.Expr) *algebra.Expr {
 	return e.Replace(func(x *algebra.Expr) *algebra.Expr {
-		if i := slices.IndexFunc(f.groupedBy, x.Equal); i >= 0 && x.Op != algebra.OpConst {
+		if i := f.groupedBy.Index(x); i >= 0 && x.Op != algebra.OpConst {
 			return f.column(i)
 		}
 		if x.Op != algebra.OpColumn {

@@ -71,13 +71,13 @@ func (b *block) bindFrom(from *syntax.From) *source {
 // addSource offers a table's columns to the block.
 func (b *block) addSource(t table, qualifier string, at syntax.Span) *source {
 	s := &source{span: at, node: t.node}
-	if b.inputs++; t.node.Timed {
+	if b.spendInput(len(t.node.Schema), at); t.node.Timed {
 		b.streams++
 	}
+	firstTime := slices.Index(t.node.Schema.Types(), batch.Timestamp)
 	for i, f := range t.node.Schema {
 		input := &slot{name: f.Name, why: t.why[i], rising: slices.Contains(t.node.Rising, i)}
-		input.tellsTime = input.rising || t.node.Timed && len(t.node.Rising) == 0 && f.Type == batch.Timestamp &&
-			i == slices.Index(t.node.Schema.Types(), batch.Timestamp)
+		input.tellsTime = input.rising || t.node.Timed && len(t.node.Rising) == 0 && i == firstTime
 		s.refs = append(s.refs, b.newSlot(input, f.Type, at))
 		b.columns = append(b.columns, column{qualifier: qualifier, name: f.Name, expr: s.refs[i], input: b.inputs})
 	}
@@ -86,10 +86,11 @@ func (b *block) addSource(t table, qualifier string, at syntax.Span) *source {
 
 // within binds with only the columns from first on in sight.
 func (b *block) within(first int, bind func()) {
+	b.indexColumns()
 	all := b.columns
-	b.columns = all[first:]
+	b.columns, b.hidden = all[first:], b.hidden+first
 	bind()
-	b.columns = all
+	b.columns, b.hidden = all, b.hidden-first
 }
 
 // renamed gives a table's first columns new names.
@@ -131,7 +132,7 @@ func (b *block) bindUnnest(from *syntax.From) *source {
 	case len(from.Columns) == 1:
 		name = from.Columns[0].Text
 	}
-	b.inputs++
+	b.spendInput(1, from.Span)
 	s.refs = []*algebra.Expr{b.newSlot(&slot{name: name}, elementType(s.array), from.Span)}
 	b.columns = append(b.columns, column{qualifier: from.Alias.Text, name: name, expr: s.refs[0], input: b.inputs})
 	return s

@@ -65,10 +65,11 @@ func (b *binder) insertInto(s *catalog.Stream, written *syntax.Insert) *catalog.
 	schema := s.Schema()
 	if written.Columns != nil {
 		b.refuseRepeats(written.Columns)
+		all, index := schema, indexOf(schema)
 		schema = nil
 		for _, name := range written.Columns {
-			if i := b.insertedColumn(s, name); i >= 0 {
-				schema = append(schema, s.Schema()[i])
+			if i := b.insertedColumn(s, index, name); i >= 0 {
+				schema = append(schema, all[i])
 			}
 		}
 	}
@@ -100,7 +101,10 @@ func (b *binder) wrongWidth(at syntax.Span, n int, schema batch.Schema) {
 		WithHint("the columns are " + strings.Join(schema.Names(), ", ") + "; to fill only some, list them after the name")
 }
 
-func (b *binder) insertedColumn(s *catalog.Stream, name syntax.Name) int {
+func (b *binder) insertedColumn(s *catalog.Stream, index *nameIndex, name syntax.Name) int {
+	if i := index.first(name.Text); i >= 0 || b.err != nil {
+		return i
+	}
 	if slices.ContainsFunc(s.Computed, func(c catalog.Computed) bool { return sameName(c.Name, name.Text) }) {
 		b.fail(name.Span, "the column %s is computed, and takes no values", name.Text)
 	}
@@ -113,16 +117,17 @@ func (b *binder) load(s *catalog.Stream, t table, at syntax.Span, lenient bool) 
 		return nil
 	}
 	var names []syntax.Name
+	stored, given := indexOf(s.Schema()), indexOf(t.node.Schema)
 	for _, f := range t.node.Schema {
 		if names = append(names, syntax.Name{Text: f.Name, Span: at}); !lenient {
-			b.insertedColumn(s, names[len(names)-1])
+			b.insertedColumn(s, stored, names[len(names)-1])
 		}
 	}
 	b.refuseRepeats(names)
 	var columns []algebra.Named
 	for _, f := range s.Schema() {
 		e := null()
-		if i := t.node.Schema.Index(f.Name); i >= 0 {
+		if i := given.first(f.Name); i >= 0 {
 			e = algebra.Column(i, t.node.Schema[i].Type)
 		}
 		columns = append(columns, algebra.Named{Name: f.Name, Expr: b.assign(e, f, at)})

@@ -31,9 +31,27 @@ type item struct {
 
 func matching(columns []column, qualifier, name string) (found []*column) {
 	for i := range columns {
-		c := &columns[i]
-		if strings.EqualFold(c.name, name) && (qualifier == "" && !c.merged || qualifier != "" && strings.EqualFold(c.qualifier, qualifier)) {
+		if c := &columns[i]; strings.EqualFold(c.name, name) && c.goesBy(qualifier) {
 			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func (c *column) goesBy(qualifier string) bool {
+	return qualifier == "" && !c.merged || qualifier != "" && strings.EqualFold(c.qualifier, qualifier)
+}
+
+func (b *block) indexColumns() {
+	b.columnNames.cover(b.hidden+len(b.columns), func(i int) string { return b.columns[i-b.hidden].name })
+}
+
+// inSight is matching for the block's columns.
+func (b *block) inSight(qualifier, name string) (found []*column) {
+	b.indexColumns()
+	for _, i := range b.columnNames.find(name) {
+		if i >= b.hidden && b.columns[i-b.hidden].goesBy(qualifier) {
+			found = append(found, &b.columns[i-b.hidden])
 		}
 	}
 	return found
@@ -52,9 +70,9 @@ func (b *block) reference(e *syntax.Expr) *algebra.Expr {
 
 func (b *block) resolve(e *syntax.Expr) *algebra.Expr {
 	qualifier, name := e.Qualifier.Text, e.Name.Text
-	found := matching(b.columns, qualifier, name)
+	found := b.inSight(qualifier, name)
 	if len(found) == 0 && qualifier != "" {
-		found = matching(b.columns, "", qualifier+"."+name)
+		found = b.inSight("", qualifier+"."+name)
 	}
 	// An input may have a window_end of its own. That is meant wherever its rows are in sight.
 	inputWins := len(found) > 0 && (b.clause == overRows || qualifier != "" || len(b.windows) == 0 || !b.aggregates)
@@ -62,7 +80,7 @@ func (b *block) resolve(e *syntax.Expr) *algebra.Expr {
 		return bound
 	}
 	// After grouping, a column that is in no key can only be meant as the alias of its name.
-	ungrouped := len(found) > 0 && b.clause == overGroups && b.grouped() &&
+	ungrouped := len(found) > 0 && b.clause == overGroups && b.grouped() && b.keyList.Index(found[0].expr) < 0 &&
 		!slices.ContainsFunc(b.keys, func(key *algebra.Expr) bool { return key.Any(found[0].expr.Equal) })
 	if alias := b.aliasNamed(name); alias != nil && qualifier == "" && (len(found) == 0 || ungrouped) {
 		return b.repeat(alias.Expr, e.Span)
@@ -96,10 +114,14 @@ func (b *block) boundNamed(name string) *algebra.Expr {
 }
 
 func (b *block) aliasNamed(name string) *item {
-	for i := range b.items {
-		if b.items[i].aliased && strings.EqualFold(b.items[i].Name, name) {
-			return &b.items[i]
+	b.itemNames.cover(len(b.items), func(i int) string {
+		if !b.items[i].aliased {
+			return ""
 		}
+		return b.items[i].Name
+	})
+	if i := b.itemNames.first(name); i >= 0 && b.items[i].aliased {
+		return &b.items[i]
 	}
 	return nil
 }
@@ -134,7 +156,7 @@ func (b *block) unknownColumn(e *syntax.Expr) {
 	for scope := b; scope != nil; scope = scope.outer {
 		known = known || scope.hasQualifier(qualifier)
 		for _, c := range scope.columns {
-			if qualifier == "" && !c.merged || qualifier != "" && strings.EqualFold(c.qualifier, qualifier) {
+			if c.goesBy(qualifier) {
 				names = appendNew(names, c.spelling())
 			}
 		}
@@ -201,21 +223,29 @@ func (b *block) selectStar(e *syntax.Expr) {
 }
 
 func (b *block) selectItems(list []syntax.Item) {
+	exprs := make([]*algebra.Expr, len(b.columns))
+	for i, c := range b.columns {
+		exprs[i] = c.expr
+	}
+	columns := algebra.ListOf(exprs)
 	for _, it := range list {
 		if it.Expr.Kind == syntax.Star {
 			b.selectStar(it.Expr)
 		} else {
-			b.selectItem(it)
+			b.selectItem(it, columns)
+		}
+		if b.checkWidth(it.Expr.Span); len(b.items) > syntax.MaxColumns {
+			return
 		}
 	}
 }
 
-func (b *block) selectItem(it syntax.Item) {
+func (b *block) selectItem(it syntax.Item, columns *algebra.ExprList) {
 	out := item{span: it.Expr.Span, aliased: it.Alias.Text != ""}
 	out.Expr, out.Name = b.value(it.Expr), b.spelling(it.Expr.Span)
 	if it.Expr.Kind == syntax.ColumnRef {
 		out.Name = it.Expr.Name.Text
-		if i := slices.IndexFunc(b.columns, func(c column) bool { return c.expr.Equal(out.Expr) }); i >= 0 && b.aliasNamed(out.Name) == nil {
+		if i := columns.Index(out.Expr); i >= 0 && b.aliasNamed(out.Name) == nil {
 			out.Name, out.input = b.columns[i].name, b.columns[i].input
 		}
 	}
@@ -226,13 +256,14 @@ func (b *block) selectItem(it syntax.Item) {
 // outputNames gives a repeated name its input's number as a suffix, until it is unique.
 func (b *block) outputNames() []string {
 	names, taken := make([]string, len(b.items)), map[string]bool{}
+	next := map[string]int{} // the first number that a name has not tried
 	for i, it := range b.items {
 		names[i] = it.Name
-		for n := 2; taken[strings.ToLower(names[i])]; n++ {
+		for n := max(2, next[it.Name]); taken[strings.ToLower(names[i])]; n++ {
 			if it.input > 1 {
 				names[i] += "_" + strconv.Itoa(it.input)
 			} else {
-				names[i] = it.Name + "_" + strconv.Itoa(n)
+				names[i], next[it.Name] = it.Name+"_"+strconv.Itoa(n), n+1
 			}
 		}
 		taken[strings.ToLower(names[i])] = true

@@ -59,6 +59,7 @@ func (b *block) overClause(written *syntax.Over) (o algebra.Over) {
 
 // addOver returns the slot of a call, which provide computes.
 func (b *block) addOver(o algebra.Over, name string, at syntax.Span, provide func(*frame, algebra.Over) *algebra.Expr) *algebra.Expr {
+	b.spendWidening(at)
 	o.Call.Field.Name = name
 	needs := slices.Concat(o.Call.Args, o.PartitionBy, algebra.SortExprs(o.OrderBy))
 	for _, need := range needs {

@@ -66,10 +66,15 @@ func (b *binder) query(q *syntax.Query, outer *block, link *correlation) table {
 
 // define binds the entries of WITH, and returns the function that forgets them.
 func (b *binder) define(entries []syntax.With, outer *block) (forget func()) {
-	known := len(b.with)
+	known, defined := len(b.with), map[string]bool{}
 	for _, w := range entries {
-		if slices.ContainsFunc(b.with[known:], func(q namedQuery) bool { return sameName(q.name, w.Name.Text) }) {
+		if defined[caseless(w.Name.Text)] {
 			b.fail(w.Name.Span, "WITH defines %s twice", w.Name.Text)
+		} else if len(b.with) == syntax.MaxWith {
+			b.fail(w.Name.Span, "WITH defines more than the limit of %d queries", syntax.MaxWith)
+		}
+		if defined[caseless(w.Name.Text)] = true; b.err != nil {
+			break
 		}
 		before := b.spent.items
 		t := b.renamed(b.query(w.Query, outer, nil), w.Columns)

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
@@ -28,6 +27,8 @@ type block struct {
 
 	from             *source
 	columns          []column
+	columnNames      nameIndex
+	hidden           int // how many columns stand before those in sight
 	windows          []*source
 	inputs, streams  int // of FROM's items
 	hasOuterJoin     bool
@@ -35,6 +36,7 @@ type block struct {
 	start, end, time *algebra.Expr
 
 	items                  []item
+	itemNames              nameIndex
 	distinct               bool
 	where, having, qualify *algebra.Expr
 	order                  []algebra.SortKey
@@ -44,6 +46,9 @@ type block struct {
 	keys       []*algebra.Expr
 	measures   []measure
 	calls      []call
+	// These have the place of each of the keys, measures and calls.
+	keyList, measureList, callList algebra.ExprList
+
 	series     []series
 	filling    *filling
 	overs      []overCall
@@ -51,6 +56,7 @@ type block struct {
 	needsTime  []syntax.Span            // the OVER clauses that are ordered by event time
 	subqueries map[string]*algebra.Expr // by their text
 	unnested   *algebra.Expr
+	widenings  int
 }
 
 func (b *binder) newBlock(outer *block) *block {
@@ -108,12 +114,17 @@ func (b *block) itemAt(e *syntax.Expr, clause string) *item {
 
 func (b *block) bindOrder(q *syntax.Query) {
 	b.clause = overGroups
+	var outputs nameIndex
+	if len(q.OrderBy) > 0 {
+		names := b.outputNames()
+		outputs.cover(len(names), func(i int) string { return names[i] })
+	}
 	for _, o := range q.OrderBy {
 		var keys []*algebra.Expr
 		if q.OrderByAll {
 			keys = b.itemExprs()
 		} else {
-			keys = append(keys, b.sortKey(o.Expr))
+			keys = append(keys, b.sortKey(o.Expr, &outputs))
 		}
 		for _, key := range keys {
 			b.order = append(b.order, algebra.SortKey{Expr: key, Descending: o.Descending, NullsFirst: o.NullsFirst})
@@ -122,7 +133,7 @@ func (b *block) bindOrder(q *syntax.Query) {
 }
 
 // sortKey takes a bare name for a column of the result before one of FROM.
-func (b *block) sortKey(e *syntax.Expr) *algebra.Expr {
+func (b *block) sortKey(e *syntax.Expr, outputs *nameIndex) *algebra.Expr {
 	if it := b.itemAt(e, "ORDER BY"); it != nil {
 		return it.Expr
 	}
@@ -130,7 +141,7 @@ func (b *block) sortKey(e *syntax.Expr) *algebra.Expr {
 		if it := b.aliasNamed(e.Name.Text); it != nil {
 			return it.Expr
 		}
-		if i := slices.IndexFunc(b.outputNames(), func(name string) bool { return strings.EqualFold(name, e.Name.Text) }); i >= 0 {
+		if i := outputs.first(e.Name.Text); i >= 0 {
 			return b.items[i].Expr
 		}
 	}
@@ -182,16 +193,14 @@ func (b *block) lowerSelect() table {
 		return standIn()
 	}
 	f, conditions := b.openGroups()
-	exprs, distinct := b.itemExprs(), b.distinct
+	computed, distinct := algebra.ListOf(b.itemExprs()), b.distinct
 	var keys []algebra.SortKey
 	for _, key := range b.order {
-		i := slices.IndexFunc(exprs, key.Expr.Equal)
-		if i < 0 {
-			i, exprs = len(exprs), append(exprs, key.Expr)
-		}
+		i, _ := computed.Add(key.Expr)
 		key.Expr = algebra.Column(i, key.Expr.Type)
 		keys = append(keys, key)
 	}
+	exprs := computed.Exprs
 	if distinct && len(exprs) == len(b.items) && f.node.Timed && f.node.Relation && b.separable(slices.Concat(conditions, exprs)) {
 		// Grouping takes each row once, however many windows hold it.
 		var early []*algebra.Expr
@@ -219,10 +228,12 @@ func (b *block) lowerSelect() table {
 
 // project computes the select list, and any further expressions after it.
 func (f *frame) project(exprs []*algebra.Expr) table {
-	columns, t := f.named(exprs), table{windowed: f.windowed()}
+	var columns []algebra.Named
+	t := table{windowed: f.windowed()}
 	for i, name := range f.outputNames() {
-		columns[i].Name, t.why = name, append(t.why, f.whyText(exprs[i]))
+		columns, t.why = append(columns, algebra.Named{Name: name, Expr: f.lower(exprs[i])}), append(t.why, f.whyText(exprs[i]))
 	}
+	columns = append(columns, f.named(exprs[len(columns):])...)
 	f.node = algebra.Projected(f.node, columns)
 	t.node = f.node
 	return t

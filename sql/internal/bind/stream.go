@@ -88,7 +88,7 @@ func (b *binder) read(s *catalog.Stream, at syntax.Span) table {
 	case s.Kind != "view":
 		t = inner.scan(s, definitionPlaces{})
 	case len(b.views) >= maxViewDepth:
-		b.fail(at, "views read one another more than %d deep", maxViewDepth)
+		b.fail(at, "views read one another deeper than the limit of %d", maxViewDepth)
 	default:
 		inner.views = append(slices.Clone(b.views), s.Name)
 		t = inner.view(s)

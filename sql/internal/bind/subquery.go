@@ -20,6 +20,7 @@ func (b *block) subquery(e *syntax.Expr) *algebra.Expr {
 }
 
 func (b *block) newSubquery(e *syntax.Expr) *algebra.Expr {
+	b.spendWidening(e.Span)
 	q := *e.Query
 	if limit := q.Limit; e.Kind == syntax.Exists && q.Offset == nil && limit != nil && limit.Kind == syntax.Literal && limit.Value.Int > 0 {
 		q.Limit = nil

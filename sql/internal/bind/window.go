@@ -24,6 +24,7 @@ func (b *block) bindWindow(s *source, written *syntax.Window) {
 		b.fail(written.Span, "a month has no fixed length, so a window of months must end at midnights").
 			WithHint("use [TUMBLING 1 MONTH] or [RANGE 1 MONTH SLIDE 1 DAY], or give the length in days")
 	}
+	b.checkOverlap(w, written.Span)
 	own := func(e *syntax.Expr) *algebra.Expr {
 		return b.forbid(b.perRow(b.value(e), "a window"), "a window", boundSlot)
 	}

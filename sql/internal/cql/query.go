@@ -71,6 +71,9 @@ func (p *parser) withClause() (tables []syntax.With) {
 		p.failAt(p.pos, "WITH RECURSIVE is not supported").WithHint("for a running value, use an aggregate with OVER (ORDER BY …)")
 	}
 	p.list(func() {
+		if len(tables) == syntax.MaxWith {
+			p.failAt(p.pos, "WITH defines more than the limit of %d queries", syntax.MaxWith)
+		}
 		with := syntax.With{Name: p.name("a name for the query")}
 		if p.at("(") && !p.queryAt(p.pos) {
 			with.Columns = p.columnNames()

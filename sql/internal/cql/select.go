@@ -57,18 +57,28 @@ func (d *draft) liftSelectList(s *syntax.Select) syntax.Report {
 	s.Distinct = d.acceptDistinct()
 	report := reports[d.peek().Key]
 	if report == syntax.DefaultReport || !d.hasAt(d.pos+1, "(") {
-		d.liftList(d.liftItem)
+		d.liftItems()
 		return syntax.DefaultReport
 	}
 	name := d.peek().Key
 	d.skip(2)
 	s.Distinct = d.acceptDistinct() || s.Distinct
-	d.liftList(d.liftItem)
+	d.liftItems()
 	d.closeList(")")
 	if d.atAny(",", "AS") {
 		d.failAt(d.pos, "%s(…) must hold the whole select list", name)
 	}
 	return report
+}
+
+func (d *draft) liftItems() {
+	n := 0
+	d.liftList(func() {
+		if n++; n > syntax.MaxColumns {
+			d.failAt(d.pos, "the query gives more than the limit of %d columns", syntax.MaxColumns)
+		}
+		d.liftItem()
+	})
 }
 
 func (p *parser) acceptDistinct() bool {

@@ -25,6 +25,7 @@ func (p *parser) graph(whole bool) *syntax.Graph {
 		p.expected("a comma, or : and the name of a sink", aqlForm)
 	}
 	for more := whole; more; more = p.accept(",") {
+		p.checkListed(len(g.Sinks), "the statement", "sinks")
 		g.Sinks = append(g.Sinks, p.name("the name of a sink", aqlForm))
 	}
 	g.Span = p.since(first)

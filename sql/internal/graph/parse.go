@@ -4,6 +4,7 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +13,12 @@ import (
 	"github.com/moteql/moteql/sql/internal/token"
 )
 
-// maxOperators bounds a statement, and with it the depth of its plan.
-const maxOperators = 2000
+const (
+	// maxOperators bounds a statement, and with it the depth of its plan.
+	maxOperators = 2000
+	// maxListed bounds an operator's arguments, and the sinks, each of which keeps the whole statement.
+	maxListed = 256
+)
 
 // Parse parses a statement in any of the three languages, and says how many parameters it takes.
 func Parse(text string) (_ syntax.Statement, parameters int, _ error) {
@@ -115,7 +120,7 @@ func (p *parser) name(what, hint string) syntax.Name {
 func (p *parser) operator(open, hint string) syntax.Operator {
 	first := p.pos
 	if p.operators++; p.operators > maxOperators {
-		p.fail(p.peek().Span(), "the statement has more than the limit of 2000 operators", "define parts of it as streams of their own")
+		p.fail(p.peek().Span(), fmt.Sprintf("the statement has more than the limit of %d operators", maxOperators), "define parts of it as streams of their own")
 	}
 	op := syntax.Operator{Name: p.name("an operator", hint)}
 	if other := map[string]string{"(": "[", "[": "("}[open]; p.at(other) || open == "(" && !p.at(open) {
@@ -132,12 +137,20 @@ func (p *parser) operator(open, hint string) syntax.Operator {
 func (p *parser) arguments() (args []syntax.Argument) {
 	end := int(p.peek().Partner)
 	for p.pos++; p.pos < end && p.err == nil; {
+		p.checkListed(len(args), "the operator", "arguments")
 		if args = append(args, p.argument(end)); p.pos < end && (!p.accept(",") || p.pos == end) {
 			p.expected(map[bool]string{false: "a comma or " + p.token(end).Key, true: "an argument after the comma"}[p.pos == end], "")
 		}
 	}
 	p.accept(p.token(end).Key)
 	return args
+}
+
+// checkListed fails if a list of n has no room for another.
+func (p *parser) checkListed(n int, owner, things string) {
+	if n == maxListed {
+		p.fail(p.peek().Span(), fmt.Sprintf("%s has more than the limit of %d %s", owner, maxListed, things), "")
+	}
 }
 
 func (p *parser) argument(end int) (arg syntax.Argument) {
