@@ -47,7 +47,7 @@ func TestLimitsAreNamed(t *testing.T) {
 		"stars":   {func(n int) string { return first + each(n, ", c# AS (SELECT *, * FROM c^)") + " SELECT 1" }, 10, 60, "limit of 32768 columns"},
 		"columns in all": {func(n int) string {
 			return "WITH c0 AS (SELECT 0" + each(9999, ", #") + ")" + each(n, ", c# AS (SELECT 1 FROM c0)") + " SELECT 1"
-		}, 2, 101, "limit of 1000000 columns"},
+		}, 2, 51, "limit of 500000 columns"},
 		"with":    {func(n int) string { return first + each(n-1, ", c# AS (SELECT 1)") + " SELECT 1" }, 5000, 5001, "limit of 5000 queries"},
 		"doubled": {func(n int) string { return first + each(n, ", c# AS (SELECT 1 FROM c^ a, c^ b)") + " SELECT 1" }, 8, 60, "limit of 5000 streams"},
 		"views": {func(n int) string {

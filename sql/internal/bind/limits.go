@@ -8,9 +8,9 @@ import (
 // A view, WITH, alias or * is written out wherever it is used, so a short text can
 // stand for a huge plan. These bound it.
 const (
-	maxItems       = 5_000     // of FROM
-	maxRepeated    = 200_000   // operators and operands that aliases and computed columns stand for
-	maxColumnsRead = 1_000_000 // of all items of FROM
+	maxItems       = 5_000   // of FROM
+	maxRepeated    = 200_000 // operators and operands that aliases and computed columns stand for
+	maxColumnsRead = 500_000 // of all items of FROM
 )
 
 // Each of these is an operator that passes on the columns of all before it, so a plan grows with their square.

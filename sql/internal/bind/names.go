@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/suggest"
@@ -223,11 +224,13 @@ func (b *block) selectStar(e *syntax.Expr) {
 }
 
 func (b *block) selectItems(list []syntax.Item) {
-	exprs := make([]*algebra.Expr, len(b.columns))
-	for i, c := range b.columns {
-		exprs[i] = c.expr
-	}
-	columns := algebra.ListOf(exprs)
+	columns := sync.OnceValue(func() *algebra.ExprList {
+		exprs := make([]*algebra.Expr, len(b.columns))
+		for i, c := range b.columns {
+			exprs[i] = c.expr
+		}
+		return algebra.ListOf(exprs)
+	})
 	for _, it := range list {
 		if it.Expr.Kind == syntax.Star {
 			b.selectStar(it.Expr)
@@ -240,12 +243,12 @@ func (b *block) selectItems(list []syntax.Item) {
 	}
 }
 
-func (b *block) selectItem(it syntax.Item, columns *algebra.ExprList) {
+func (b *block) selectItem(it syntax.Item, columns func() *algebra.ExprList) {
 	out := item{span: it.Expr.Span, aliased: it.Alias.Text != ""}
 	out.Expr, out.Name = b.value(it.Expr), b.spelling(it.Expr.Span)
 	if it.Expr.Kind == syntax.ColumnRef {
 		out.Name = it.Expr.Name.Text
-		if i := columns.Index(out.Expr); i >= 0 && b.aliasNamed(out.Name) == nil {
+		if i := columns().Index(out.Expr); i >= 0 && b.aliasNamed(out.Name) == nil {
 			out.Name, out.input = b.columns[i].name, b.columns[i].input
 		}
 	}

@@ -193,14 +193,8 @@ func (b *block) lowerSelect() table {
 		return standIn()
 	}
 	f, conditions := b.openGroups()
-	computed, distinct := algebra.ListOf(b.itemExprs()), b.distinct
-	var keys []algebra.SortKey
-	for _, key := range b.order {
-		i, _ := computed.Add(key.Expr)
-		key.Expr = algebra.Column(i, key.Expr.Type)
-		keys = append(keys, key)
-	}
-	exprs := computed.Exprs
+	exprs, keys := b.withSortKeys()
+	distinct := b.distinct
 	if distinct && len(exprs) == len(b.items) && f.node.Timed && f.node.Relation && b.separable(slices.Concat(conditions, exprs)) {
 		// Grouping takes each row once, however many windows hold it.
 		var early []*algebra.Expr
@@ -224,6 +218,20 @@ func (b *block) lowerSelect() table {
 	}
 	t.node = algebra.Projected(f.node, algebra.NamedColumns(shown))
 	return t
+}
+
+// withSortKeys returns the select list, then what only ORDER BY needs, and the keys as columns of that.
+func (b *block) withSortKeys() (_ []*algebra.Expr, keys []algebra.SortKey) {
+	if len(b.order) == 0 {
+		return b.itemExprs(), nil
+	}
+	computed := algebra.ListOf(b.itemExprs())
+	for _, key := range b.order {
+		i, _ := computed.Add(key.Expr)
+		key.Expr = algebra.Column(i, key.Expr.Type)
+		keys = append(keys, key)
+	}
+	return computed.Exprs, keys
 }
 
 // project computes the select list, and any further expressions after it.
