@@ -40,7 +40,7 @@ func TestCSVSyntax(t *testing.T) {
 		{name: "header only", text: "a,b", inferred: "a TEXT, b TEXT", why: "no sampled row"},
 		{name: "empty", columns: "a INT"},
 		{name: "empty and inferred", text: "\n", err: "is empty"},
-		{name: "short row", text: "a,b\n1,2\n3\n", rows: "2:1|2", err: `line 3: "3" has 1 fields where 2`},
+		{name: "short row", text: "a,b\n1,2\n3\n", rows: "2:1|2", err: `line 3: "3" has 1 field where 2`},
 		{name: "broken rows", text: "a,b\n1,2,3\n\"x\"y,\"\n\"\n4,5\n6,\"7", options: "on_error=null", rows: "5:4|5", notes: "2: 3: 6:"},
 		{name: "unclosed quote", text: "a,b\n1,2\n3,\"x\n4,y\n", columns: "a INT", options: "on_error=skip", rows: "2:1", err: "line 3…never closed"},
 		{name: "no such position", text: "a,b\n", columns: "c INT 3", err: "no column 3"},
@@ -139,7 +139,7 @@ func compareCSV(t *testing.T, body string) {
 		return
 	}
 	// Lines of only blanks and delimiters are passed over, as may be the header again, and CRLF stays as it is inside quotes.
-	isBlank := func(row string) bool { return strings.Trim(row, "| \t\r") == "" || strings.TrimSpace(row) == "a|b" }
+	isBlank := func(row string) bool { return strings.Trim(row, "| \t\r\x1a") == "" || strings.TrimSpace(row) == "a|b" }
 	tidy := strings.NewReplacer("∅", "", "\r\n", "\n")
 	var got, want []string
 	for _, record := range records[1:] {

@@ -3,6 +3,7 @@ package adapters
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -38,6 +39,7 @@ func TestJSONDocuments(t *testing.T) {
 		{name: "a bad one among others on its line", text: `[{"a":1},{"a":"x"},7,{"a":4}]`, columns: "a INT", options: "on_error=skip", rows: "1:1 4:4", notes: "2:a 3:"},
 		{name: "cut short", text: `[{"a":1},{"a":2}`, columns: "a INT", options: "on_error=skip", err: "row 3…brackets are closed", rows: "1:1 2:2"},
 		{name: "wrapped", text: wrapped, options: "records=result.data", rows: "1:1 2:2"},
+		{name: "wrapped twice", text: `[0, {"a": "}", "d": [{"a": 1}], "z": {}}]` + "\n" + `[{}, {"d": [{"a": 2}], "n": 1}]`, options: "records=1.d", rows: "1:1 2:2"},
 		{name: "wrapped, with no option", text: `{"data": [{"a": 1}]}`, rows: `1:[{"a": 1}]`, notes: "records = 'data'"},
 		{name: "wrapped elsewhere", text: wrapped, options: "records=meta.data", err: "no array at records = 'meta.data'"},
 		{name: "too deep", text: `[{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}]", columns: "a JSON", err: "row 1…128 levels"},
@@ -106,6 +108,25 @@ func TestArrowOfOtherWriters(t *testing.T) {
 		{name: "cut short", text: whole[:len(whole)-20], err: "row 1: cannot read on"},
 		{name: "not Arrow", text: "ts,v\n1,2\n3,4\n", err: "as Arrow IPC"},
 	})
+}
+
+func TestNumbersOfArrow(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "price", Type: &arrow.Decimal128Type{Precision: 5, Scale: 2}}, {Name: "whole", Type: &arrow.Decimal64Type{Precision: 18}},
+		{Name: "large", Type: arrow.PrimitiveTypes.Uint64},
+	}, nil)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"price": "99.99", "whole": "-123456789012345678", "large": 1}, {"price": "-0.01", "whole": "0", "large": "18446744073709551615"}]`))
+	check(t, err)
+	var out bytes.Buffer
+	w := ipc.NewWriter(&out, ipc.WithSchema(schema))
+	check(t, errors.Join(w.Write(record), w.Close()))
+	runCases(t, ".arrows", []fileCase{{text: out.String(), options: "on_error=null", rows: "1:99.99|-123456789012345678|1 2:-0.01|0|∅", notes: "2:large"}})
+	for bits, want := range map[uint16]float64{1: 1.0 / (1 << 24), 0x3ff: 1023.0 / (1 << 24), 0xbe00: -1.5, 0x7bff: 65504} {
+		if got := batch.Half(bits); got != want {
+			t.Errorf("the half %#x is %g, want %g", bits, got, want)
+		}
+	}
 }
 
 func TestMessagesOfEachFormat(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -108,7 +109,7 @@ func (o outcome) String() string {
 	if _, ok := errors.AsType[*algebra.Contradiction](o.err); ok {
 		return o.err.Error() // how many rows come before it depends on the batches
 	}
-	return fmt.Sprint(o.rows, o.notes, o.err)
+	return fmt.Sprint(o.rows, slices.Sorted(slices.Values(o.notes)), o.err) // a batch's warnings come before its bad rows
 }
 
 func scanOnce(t testing.TB, r Request) (o outcome) {

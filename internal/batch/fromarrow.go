@@ -3,6 +3,7 @@ package batch
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -19,6 +20,11 @@ func TypeOf(t arrow.DataType) (Type, bool) {
 		return TypeOf(t.StorageType())
 	case *arrow.DictionaryType:
 		return TypeOf(t.ValueType)
+	case arrow.DecimalType:
+		if t.GetScale() == 0 && t.GetPrecision() <= 18 {
+			return Int, true
+		}
+		return Double, true
 	case arrow.ListLikeType:
 		element, _ := TypeOf(t.Elem())
 		return Array, element.Numeric()
@@ -30,7 +36,7 @@ func TypeOf(t arrow.DataType) (Type, bool) {
 		return Bool, true
 	case arrow.IsInteger(id):
 		return Int, true
-	case arrow.IsFloating(id), id == arrow.FLOAT16, id == arrow.DECIMAL128:
+	case arrow.IsFloating(id), id == arrow.FLOAT16:
 		return Double, true
 	case id == arrow.STRING, id == arrow.LARGE_STRING, id == arrow.STRING_VIEW:
 		return Text, true
@@ -131,17 +137,20 @@ func (v *Vector) appendValues(a arrow.Array) error {
 		v.Ints = widen(v.Ints, a.Values())
 	case *array.Float16:
 		for _, x := range a.Values() {
-			v.Floats = append(v.Floats, float64(x.Float32()))
+			v.Floats = append(v.Floats, Half(x.Uint16()))
 		}
 	case *array.Float32:
 		v.Floats = widen(v.Floats, a.Values())
 	case *array.Float64:
 		v.Floats = append(v.Floats, a.Values()...)
+	case *array.Decimal32:
+		appendDecimals(v, a, a.Values())
+	case *array.Decimal64:
+		appendDecimals(v, a, a.Values())
 	case *array.Decimal128:
-		scale := a.DataType().(*arrow.Decimal128Type).Scale
-		for _, x := range a.Values() {
-			v.Floats = append(v.Floats, x.ToFloat64(scale))
-		}
+		appendDecimals(v, a, a.Values())
+	case *array.Decimal256:
+		appendDecimals(v, a, a.Values())
 	case *array.Timestamp:
 		return appendScaled(v, a, a.Values(), unitOf(a))
 	case *array.Duration:
@@ -175,6 +184,36 @@ func widen[To int64 | float64, From arrow.NumericType](dst []To, src []From) []T
 		dst = append(dst, To(x))
 	}
 	return dst
+}
+
+// Half reads a float of 16 bits. Arrow's own conversion is wrong for the smallest ones.
+func Half(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	x := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		x = math.Ldexp(fraction, -24)
+	case exponent == 31 && fraction == 0:
+		x = math.Inf(1)
+	case exponent == 31:
+		x = math.NaN()
+	}
+	return math.Copysign(x, 1-float64(bits>>15)*2)
+}
+
+// appendDecimals goes by the digits, which gives the nearest float.
+func appendDecimals[T interface{ ToString(scale int32) string }](v *Vector, a arrow.Array, values []T) {
+	scale := "e" + strconv.Itoa(-int(a.DataType().(arrow.DecimalType).GetScale()))
+	for _, x := range values {
+		// What stands under a NULL may be out of range.
+		if digits := x.ToString(0); v.Type == Int {
+			whole, _ := strconv.ParseInt(digits, 10, 64)
+			v.Ints = append(v.Ints, whole)
+		} else {
+			nearest, _ := strconv.ParseFloat(digits+scale, 64)
+			v.Floats = append(v.Floats, nearest)
+		}
+	}
 }
 
 func unitOf(a arrow.Array) time.Duration {

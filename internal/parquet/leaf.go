@@ -4,6 +4,7 @@
 package parquet
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -13,7 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/float16"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -48,11 +50,14 @@ func leavesOf(r *file.Reader) []*Leaf {
 		durations = strings.Fields(*value)
 	}
 	var leaves []*Leaf
+	units := durationUnits(r)
 	for i, c := range r.MetaData().Schema.Columns() {
 		l := &Leaf{Name: c.Path(), index: i, present: c.MaxDefinitionLevel()}
 		l.describe(c)
 		if l.element == batch.Int && slices.Contains(durations, strconv.Itoa(i)) {
 			l.element = batch.Duration
+		} else if l.element == batch.Int && units[l.Name] != 0 {
+			l.element, l.Unit = batch.Duration, units[l.Name]
 		}
 		if l.Type = l.element; c.MaxRepetitionLevel() > 0 {
 			l.describeList(c)
@@ -63,6 +68,26 @@ func leavesOf(r *file.Reader) []*Leaf {
 		leaves = append(leaves, l)
 	}
 	return leaves
+}
+
+// durationUnits finds the columns that an Arrow program has written as durations, in the schema that it leaves in the metadata.
+func durationUnits(r *file.Reader) map[string]int64 {
+	value := r.MetaData().KeyValueMetadata().FindValue("ARROW:schema")
+	if value == nil {
+		return nil
+	}
+	stream, err := ipc.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(*value)), ipc.WithBodySizeLimit(1))
+	if err != nil {
+		return nil // Parquet's own types hold
+	}
+	defer stream.Release()
+	units := map[string]int64{}
+	for _, f := range stream.Schema().Fields() {
+		if t, ok := f.Type.(*arrow.DurationType); ok {
+			units[f.Name] = int64(t.Unit.Multiplier())
+		}
+	}
+	return units
 }
 
 func (l *Leaf) describeList(c *schema.Column) {
@@ -108,7 +133,7 @@ func (l *Leaf) describe(c *schema.Column) {
 	case schema.DecimalLogicalType:
 		l.describeDecimal(c.PhysicalType(), logical)
 	case schema.Float16LogicalType:
-		l.element, l.open = batch.Double, eachFloat(func(x pq.FixedLenByteArray) float64 { return float64(float16.FromLEBytes(x).Float32()) })
+		l.element, l.open = batch.Double, eachFloat(func(x pq.FixedLenByteArray) float64 { return batch.Half(binary.LittleEndian.Uint16(x)) })
 	case schema.UUIDLogicalType:
 		l.element, l.open = batch.Text, converted(func(v *batch.Vector, xs []pq.FixedLenByteArray) error {
 			for _, x := range xs {
@@ -147,6 +172,17 @@ func (l *Leaf) describePhysical(t pq.Type) {
 // describeDecimal reads decimals as DOUBLE, but whole ones that fit as INT.
 func (l *Leaf) describeDecimal(t pq.Type, d schema.DecimalLogicalType) {
 	if d.Scale() == 0 && l.element == batch.Int {
+		return
+	}
+	if d.Scale() == 0 && d.Precision() <= 18 && t == pq.Types.FixedLenByteArray {
+		l.element, l.open = batch.Int, eachInt(func(x pq.FixedLenByteArray) (whole int64) {
+			for i, c := range x {
+				if whole = whole<<8 | int64(c); i == 0 {
+					whole = int64(int8(c))
+				}
+			}
+			return whole
+		})
 		return
 	}
 	scale := math.Pow10(int(d.Scale()))

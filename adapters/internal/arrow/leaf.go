@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/internal/batch"
 )
 
@@ -31,7 +32,7 @@ func leavesOf(fields []arrow.Field, parent leaf) (leaves []leaf) {
 		if l.typ, known = batch.TypeOf(f.Type); !known {
 			l.typ, l.asJSON = batch.JSON, true
 		} else if l.typ == batch.Null {
-			l.typ = batch.Text
+			l.typ = batch.Int // which any later file can widen
 		}
 		zoned, isTimestamp := f.Type.(*arrow.TimestampType)
 		l.local = l.typ == batch.Timestamp && (!isTimestamp || zoned.TimeZone == "")
@@ -40,21 +41,28 @@ func leavesOf(fields []arrow.Field, parent leaf) (leaves []leaf) {
 	return leaves
 }
 
-// read fills the empty vector v with all of a record's rows.
-func (l leaf) read(v *batch.Vector, record arrow.RecordBatch) error {
+// read fills the empty vector v with all of a record's rows. Those that are out of its range are NULL.
+func (l leaf) read(v *batch.Vector, record arrow.RecordBatch) (faults []cell.Fault, err error) {
 	a, parents := record.Column(l.path[0]), []arrow.Array(nil)
 	for _, i := range l.path[1:] {
 		a, parents = a.(*array.Struct).Field(i), append(parents, a)
 	}
-	if !l.asJSON {
-		if err := v.AppendArray(a); err != nil {
-			return err
+	if !l.asJSON && v.AppendArray(a) != nil {
+		v.Reset()
+		for row := range a.Len() {
+			one := array.NewSlice(a, int64(row), int64(row+1))
+			if v.AppendArray(one) != nil {
+				v.Truncate(row)
+				v.AppendNull()
+				faults = append(faults, cell.Fault{Row: row, Value: a.ValueStr(row), Cause: "is out of range for the type " + v.Type.String()})
+			}
+			one.Release()
 		}
 	}
 	for row := 0; l.asJSON && row < a.Len(); row++ {
 		text, err := json.Marshal(a.GetOneForMarshal(row))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if v.AppendBytes(text); a.IsNull(row) {
 			v.SetNull(row)
@@ -67,5 +75,5 @@ func (l leaf) read(v *batch.Vector, record arrow.RecordBatch) error {
 			}
 		}
 	}
-	return nil
+	return faults, nil
 }

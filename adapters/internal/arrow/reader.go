@@ -3,6 +3,7 @@ package arrow
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,6 +57,7 @@ type reader struct {
 	from   int64
 	part   *batch.Batch
 	given  int
+	faults [][]cell.Fault // of the part's columns, from there on
 	stored []*batch.Vector
 }
 
@@ -65,6 +67,8 @@ func newReader(in sequence.Input) (r *reader, err error) {
 	r = &reader{name: in.Name}
 	text := bufio.NewReader(in)
 	switch magic, _ := text.Peek(len(ipc.Magic)); {
+	case bytes.HasPrefix(magic, []byte("FEA1")):
+		err = errors.New("it is Feather 1, which is another format\nhint: save it as Feather 2")
 	case string(magic) == string(ipc.Magic) && in.Whole != nil:
 		r.records, err = ipc.NewFileReader(in.Whole, options...)
 	case string(magic) == string(ipc.Magic):
@@ -115,6 +119,7 @@ func open(plan *scan.Plan, in sequence.Input) (func(*scan.Block) error, error) {
 		r.wanted, r.stored, types = append(r.wanted, l), append(r.stored, batch.NewVector(l.typ)), append(types, l.typ)
 	}
 	r.plan, r.parsers, r.part = plan, plan.NewParsers(), batch.New(types)
+	r.faults = make([][]cell.Fault, len(types))
 	return r.fill, nil
 }
 
@@ -133,7 +138,7 @@ func (r *reader) convert() (err error) {
 	defer slice.Release()
 	r.part.Reset()
 	for i, l := range r.wanted {
-		if err := l.read(r.part.Cols[i], slice); err != nil {
+		if r.faults[i], err = l.read(r.part.Cols[i], slice); err != nil {
 			return fmt.Errorf("cannot read column %s of %s: %w", l.name, r.name, err)
 		}
 	}
@@ -152,6 +157,10 @@ func (r *reader) fill(b *scan.Block) error {
 	b.AddLines(r.given - from)
 	for i, v := range b.Batch.Cols {
 		stored, parser := r.stored[i], r.parsers[i]
+		for ; len(r.faults[i]) > 0 && r.faults[i][0].Row < r.given; r.faults[i] = r.faults[i][1:] {
+			r.faults[i][0].Row -= from
+			b.Notes[i].Faults = append(b.Notes[i].Faults, r.faults[i][0])
+		}
 		stored.Reset()
 		if stored.AppendRange(r.part.Cols[i], from, r.given); r.wanted[i].local && parser.Zone() != time.UTC {
 			parser.Localize(stored, &b.Notes[i])

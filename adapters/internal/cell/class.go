@@ -101,6 +101,9 @@ func (p *Parser) classify(text []byte, kind Kind) class {
 		return timeClass
 	}
 	number, m := p.plain(text)
+	if kind == String && bytes.IndexByte(text, ',') >= 0 {
+		return textClass
+	}
 	if _, ok := literal.ParseInt(number); ok {
 		p.marks = m
 		return intClass

@@ -17,12 +17,16 @@ type evidence struct {
 	// quotedCommas counts those of the commas that may as well part a list.
 	quotedCommas int
 	grouped      bool
+	// threes counts the numbers such as 1.200, and smalls the whole ones that would have no mark for thousands.
+	threes, smalls int
 
 	// orders has those that fit every date so far. It is 0 before the first.
-	orders   literal.Order
-	last     literal.Date
-	lastText []byte
-	twoWays  *algebra.BadRow // the first date whose meaning depends on the order
+	orders literal.Order
+	last   literal.Date
+	// lastMoves says that only the last number has changed from one date to the next, as a year seldom does.
+	lastMoves bool
+	lastText  []byte
+	twoWays   *algebra.BadRow // the first date whose meaning depends on the order
 
 	epochs map[string]int
 }
@@ -40,6 +44,10 @@ func (t *Tally) seeNumber(text []byte, kind Kind) {
 		t.commas, t.quotedCommas = t.commas+1, t.quotedCommas+1
 	case m.point == ',':
 		t.commas++
+	case bytes.IndexByte(text, '.') >= 0:
+		t.threes++
+	case len(text) <= 3:
+		t.smalls++
 	}
 	t.grouped = t.grouped || t.parser.marks.grouped
 }
@@ -59,6 +67,9 @@ func (t *Tally) SeeDate(text []byte, place algebra.Place) {
 			t.twoWays = &algebra.BadRow{Place: place, Value: string(text), Cause: err.Error() + ", and no other in its column decides it"}
 		}
 	}
+	if was, now := t.last.Numbers, d.Numbers; d.Dotted && t.orders&d.Orders&literal.YearFirst != 0 && was[0] == now[0] && was[1] == now[1] && was[2] != now[2] {
+		t.lastMoves, t.twoWays = true, cmp.Or(t.twoWays, &algebra.BadRow{Place: place, Value: string(text), Cause: literal.ErrAmbiguousDate.Error()})
+	}
 	// In a log, the year is not the only number to change from one row to the next.
 	if was, now := t.last.Numbers, d.Numbers; t.orders != 0 && was[0] != now[0] && was[1] == now[1] && was[2] == now[2] {
 		d.Orders &^= literal.YearFirst
@@ -74,9 +85,11 @@ func (t *Tally) Undecided() bool {
 }
 
 // Spell gives each column of numbers or times the spelling that the tallies show. One that shows none goes by the others.
-func (r *Rules) Spell(columns []algebra.SourceColumn, tallies []*Tally) {
-	var points, commas, grouped bool
+// A file with semicolons between its fields is likely to be from where 1.200 is twelve hundred.
+func (r *Rules) Spell(columns []algebra.SourceColumn, tallies []*Tally, semicolons bool) {
+	var points, commas, grouped, dotted bool
 	for i, t := range tallies {
+		dotted = dotted || t.last.Dotted
 		if columns[i].Type.Numeric() {
 			points, commas, grouped = points || t.points > t.commas, commas || t.commas > t.points, grouped || t.grouped
 		}
@@ -91,7 +104,8 @@ func (r *Rules) Spell(columns []algebra.SourceColumn, tallies []*Tally) {
 			first.Column, first.Cause = c.Name, "has a comma where other columns have decimal points: "+declareHint
 			c.Type, c.Why = batch.Text, first.Fault()
 		default:
-			c.Spelling = algebra.Spelling{Comma: t.commas > t.points || t.commas == t.points && commas && !points, Thousands: t.grouped || grouped && points != commas}
+			hinted := commas || semicolons && t.threes > 0 && (dotted || t.smalls > 0)
+			c.Spelling = algebra.Spelling{Comma: t.commas > t.points || t.commas == t.points && hinted && !points, Thousands: t.grouped || grouped && points != commas}
 		}
 	}
 }
@@ -102,7 +116,7 @@ func (t *Tally) spellTimes(c *algebra.SourceColumn) {
 			c.Spelling.TimeFormat = format
 		}
 	}
-	if t.last.Dotted && t.orders&literal.DayFirst != 0 {
+	if t.last.Dotted && t.orders&literal.DayFirst != 0 && (!t.lastMoves || t.orders&literal.YearFirst == 0) {
 		t.orders = literal.DayFirst
 	}
 	if c.Spelling.TimeFormat = cmp.Or(t.orders.Format(), c.Spelling.TimeFormat); c.Spelling.TimeFormat == "" && t.twoWays != nil {

@@ -141,13 +141,13 @@ func Doubt(column algebra.SourceColumn) string {
 }
 
 // Decide gives each column the type that its tally calls for.
-func (r *Rules) Decide(columns []algebra.SourceColumn, tallies []*Tally) error {
+func (r *Rules) Decide(columns []algebra.SourceColumn, tallies []*Tally, semicolons bool) error {
 	for i, t := range tallies {
 		if t.declared == batch.Null {
 			t.decide(&columns[i])
 		}
 	}
-	r.Spell(columns, tallies)
+	r.Spell(columns, tallies, semicolons)
 	return r.FindTime(columns)
 }
 

@@ -14,6 +14,9 @@ import (
 // blanks as a delimiter stands for any run of spaces and tabs.
 const blanks = ' '
 
+// endOfFile is the Ctrl-Z with which some loggers end one.
+const endOfFile = 0x1a
+
 // candidates are the delimiters that are tried when none is given, least likely
 // to be there by chance first.
 const candidates = "\t;,"
@@ -40,7 +43,7 @@ func (d dialect) isComment(line []byte) bool {
 // isBlank reports whether a line has nothing but delimiters and white space.
 func (d dialect) isBlank(line []byte) bool {
 	for _, c := range line {
-		if c != ' ' && c != '\t' && c != '\r' && c != '\n' && !d.isDelimiter(c) {
+		if c != ' ' && c != '\t' && c != '\r' && c != '\n' && c != endOfFile && !d.isDelimiter(c) {
 			return false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -17,7 +18,7 @@ import (
 
 var (
 	unitPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^#?([\[(].*[\])]|.*[°%/µμ²³].*|-+|[cfkvawmsghln]|[mkµu][vawmsgl]|[km]?wh|[hkm]?pa|m?bar|psi|cm|ft|in|sec|min|hr|k?hz|` +
+		return regexp.MustCompile(`^[CFKVAWmsg]$|(?i)^([\[(].*[\])]|[^#\d]*[°%/µμ²³][^!]*|(second|amp|watt|metre|meter)s?|[mkµu][vawmsgl]|[km]?wh|[hkm]?pa|m?bar|psi|cm|ft|in|sec|min|hr|k?hz|` +
 			`lu?x|pp[mb]|deg\s?[cft]?|degrees?|celsius|volts?|rh|percent|dbm?|nm|rpm|utc)$`)
 	})
 	timeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)time|date|datum|zeit|^ts$`) })
@@ -65,7 +66,7 @@ func (s *sample) names(r *row) []string {
 }
 
 // hasRowNames reports whether each row under a header begins with a name of its own for which the header has none, as R writes them.
-// Bare numbers are not taken for such where a decimal comma could as well have added the field.
+// Bare ones must count from 1, and are not taken for such where a decimal comma could as well have added the field.
 func (s *sample) hasRowNames(header *row) bool {
 	if len(header.fields) != s.width-1 || s.used != s.width || header.filled != s.width-1 {
 		return false
@@ -77,7 +78,8 @@ func (s *sample) hasRowNames(header *row) bool {
 		} else if len(r.fields) != s.width || seen[string(r.fields[0])] {
 			return false
 		}
-		seen[string(r.fields[0])], quoted, numbered = true, quoted && r.quoted, numbered && isWhole(r.fields[0])
+		seen[string(r.fields[0])] = true
+		quoted, numbered = quoted && r.quoted, numbered && string(r.fields[0]) == strconv.Itoa(len(seen))
 		fractions = fractions && slices.ContainsFunc(r.fields[1:], isWhole)
 	}
 	return len(seen) > 0 && (quoted && header.quoted || numbered && !fractions && header.filled > 1)
@@ -88,10 +90,30 @@ func isWhole(field []byte) bool {
 	return ok
 }
 
-// hasRowNumbers reports whether the first column is R's, and says nothing.
+// hasRowNumbers reports whether the first column is R's, and only counts.
 func (s *sample) hasRowNumbers(header *row) bool {
-	return (s.hasRowNames(header) || header.quoted && len(header.fields[0]) == 0 && s.body[0].quoted && s.width > 1) &&
-		!slices.ContainsFunc(s.body, func(r row) bool { return r.from > header.from && !isWhole(r.fields[0]) })
+	var firsts [][]byte
+	for _, r := range s.rows {
+		if r.from > header.from {
+			firsts = append(firsts, r.fields[0])
+		}
+	}
+	return (s.hasRowNames(header) || header.quoted && len(header.fields[0]) == 0 && s.body[0].quoted && s.width > 1) && countsUp(firsts)
+}
+
+func countsUp(fields [][]byte) bool {
+	for i, field := range fields {
+		first, _ := literal.ParseInt(fields[0])
+		if n, ok := literal.ParseInt(field); !ok || n != first+int64(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// isMarked reports whether a row begins as #name does, with which a header and its units hide from other programs.
+func (s *sample) isMarked(r *row) bool {
+	return !r.quoted && len(r.fields[0]) > 1 && r.fields[0][0] == '#' && r.fields[0][1] != ' '
 }
 
 func (s *sample) isTOA5() bool { return string(s.rows[0].fields[0]) == "TOA5" && len(s.rows) > 1 }
@@ -140,7 +162,7 @@ func (h *head) likeliestHeader(s *sample, first int) int {
 	best, bestScore := -1, 0
 	for i := first - 1; i >= 0; i-- {
 		r := &s.rows[i]
-		if s.fits(r) {
+		if s.fits(r) && (i == 0 || !s.isMarked(r) || !s.isMarked(&s.rows[i-1]) || !s.fits(&s.rows[i-1])) {
 			// Lines of a key and a value stand above a header of two columns, and units below any.
 			if score := h.headerScore(s, r); score > bestScore || score == bestScore && score > 0 && (s.used > 2 || s.timeColumn() < 0) {
 				best, bestScore = i, score
@@ -195,16 +217,40 @@ func (h *head) hasHeader(s *sample, first int) bool {
 	if source.Inferred && len(source.Columns) > 0 {
 		return source.Columns[0].Position == 0
 	}
-	for i, look := range s.looks(r) {
-		if t := s.timeColumn(); look == cell.Word && i < len(s.usual) && isValue(s.usual[i]) && (t < 0 || !s.isReading(r)) {
+	if h.declaredIn(s.names(r)) > 0 || slices.ContainsFunc(source.Columns, func(c algebra.SourceColumn) bool { return c.From != "" }) || s.hasNumberedNames(r) {
+		return true
+	}
+	likeData := s.hasValues(r)
+	for i, look := range s.looks(r)[:min(len(s.looks(r)), len(s.usual))] {
+		switch field, usual := r.fields[i], s.usual[i]; {
+		case len(field) == 0 || r == &s.body[0]:
+		case look == cell.Absent && isValue(usual), usual == cell.Instant && field[0]-'0' <= 9, usual == cell.Word && s.isShapedLikeBody(field, i):
+			likeData = true
+		case look == cell.Word && isValue(usual) && (s.timeColumn() < 0 || !s.isReading(r)):
 			return true
 		}
 	}
-	return !s.hasValues(r) || h.declaredIn(s.names(r)) > 0 || slices.ContainsFunc(source.Columns, func(c algebra.SourceColumn) bool { return c.From != "" })
+	return !likeData
 }
 
-// unitRows returns how many rows under a header only describe its columns.
-func (s *sample) unitRows(header int) (n int) {
+var digitRuns = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+([-.:]\d+)+`) })
+
+// isShapedLikeBody is true of text such as 10:00:01 or temp:21.5 over more of its kind.
+func (s *sample) isShapedLikeBody(field []byte, column int) bool {
+	below, shape := s.body[0].fields, digitRuns().ReplaceAll(field, nil)
+	return column < len(below) && len(shape) < len(field) && bytes.Equal(shape, digitRuns().ReplaceAll(below[column], nil))
+}
+
+// hasNumberedNames reports whether a row counts up, as years or channels do, over columns of fractions or after an empty corner.
+func (s *sample) hasNumberedNames(r *row) bool {
+	if len(r.fields) < 3 || isValue(s.looks(r)[0]) || !countsUp(r.fields[1:]) || r == &s.body[0] {
+		return false
+	}
+	return len(r.fields[0]) == 0 && isValue(s.usual[0]) || !slices.ContainsFunc(s.body, func(below row) bool { return slices.ContainsFunc(below.fields[1:], isWhole) })
+}
+
+// unitRows returns how many rows under a header only describe its columns, and whether there can be no doubt of it.
+func (s *sample) unitRows(header int) (n int, sure bool) {
 	const toa5 = 2
 	if s.isTOA5() && header == 1 {
 		// Either may be blank, and so be no row.
@@ -217,31 +263,39 @@ func (s *sample) unitRows(header int) (n int) {
 		for header+n+1 < len(s.rows) && s.rows[header+n+1].from < end {
 			n++
 		}
-		return n
+		return n, true
 	}
-	for header+n+1 < len(s.rows) && s.isUnits(&s.rows[header+n+1]) {
-		n++
+	for sure = true; n < toa5 && header+n+1 < len(s.rows); n++ {
+		r := &s.rows[header+n+1]
+		units, others := s.unitsIn(r)
+		switch t := s.timeColumn(); {
+		case units+others == 0:
+			return n, sure
+		case s.isMarked(r) && s.isMarked(&s.rows[header]):
+		case t >= 0 && t < len(r.fields) && (len(r.fields[t]) == 0 || s.looks(r)[t] == cell.Word && r.fields[t][0]-'0' > 9):
+			sure = sure && units > 0
+		case t < 0 && units > others:
+			sure = false
+		default:
+			return n, sure
+		}
 	}
-	return n
+	return n, sure
 }
 
-func (s *sample) isUnits(r *row) bool {
-	looks, units, others := s.looks(r), 0, 0
+// unitsIn counts a row's words over columns of numbers. A row with a value or a flaw has none.
+func (s *sample) unitsIn(r *row) (units, others int) {
+	looks := s.looks(r)
 	for i, look := range looks[:min(len(looks), len(s.usual))] {
 		switch {
-		case isValue(s.usual[i]) && isValue(look):
-			return false
-		case !isValue(s.usual[i]) || look == cell.Absent:
+		case isValue(s.usual[i]) && isValue(look) || r.flaw != "" || r.filled > s.width:
+			return 0, 0
+		case s.usual[i] != cell.Number || look == cell.Absent:
 		case unitPattern().Match(r.fields[i]):
 			units++
 		default:
 			others++
 		}
 	}
-	if r.flaw != "" || r.filled > s.width || units+others == 0 {
-		return false
-	} else if t := s.timeColumn(); t >= 0 && t < len(looks) {
-		return len(r.fields[t]) == 0 || r.fields[t][0]-'0' > 9
-	}
-	return units > others || units == others && units > 0 && s.width > 1 && bytes.HasPrefix(r.fields[0], []byte("#"))
+	return units, others
 }

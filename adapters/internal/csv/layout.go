@@ -18,6 +18,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 )
 
 // layout is how one file is written.
@@ -29,6 +30,8 @@ type layout struct {
 	idle []int
 	// A row usually has width fields. It needs only the first needed, and any after those must be empty.
 	width, needed int
+	// least, unless 0, is fewer fields that will do all the same.
+	least int
 	// repeated is the header's line, where no row could be spelled so.
 	repeated []byte
 	// spaced files have a space after each delimiter, which is no part of the field.
@@ -76,6 +79,9 @@ var (
 // Layout is the lines.Format of CSV.
 func Layout(t *lines.Text, source *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
 	h := &head{dialect: dialectOf(source.Options, t.Path), source: source, cells: rules.NewParser(algebra.SourceColumn{Type: batch.Text})}
+	if !source.Options.Has("header") {
+		t.Await(h.showsLayout)
+	}
 	lead, err := h.findFirst(t)
 	if err != nil {
 		return nil, err
@@ -122,15 +128,35 @@ func Layout(t *lines.Text, source *algebra.Source, rules *cell.Rules) (lines.Lay
 	l.name(s, r)
 	h.warnOfZone(t, l.names)
 	end := r.to
-	if units := s.unitRows(first); units > 0 && !source.Options.Has("skip_after_header") {
+	if units, sure := s.unitRows(first); units > 0 && !source.Options.Has("skip_after_header") {
 		end = s.rows[first+units].to
-		t.Found["skip_after_header"] = count(lineCount(h.text[r.to:end]))
+		if t.Found["skip_after_header"] = count(lineCount(h.text[r.to:end])); !sure {
+			t.Warn(fmt.Sprintf("%.80q, under the header, is taken for units; skip_after_header = %s says so, and skip_after_header = 0 reads it",
+				literal.Trim(h.text[r.to:end]), t.Found.Get("skip_after_header")))
+		}
+		first += units
+	}
+	if s.hasRowNames(r) && !r.quoted {
+		t.Warn("the header has one name too few, so the first field is taken for the row's number; if it is not, set header = false and skip")
+	}
+	// Some loggers fill their last columns in the first row only.
+	if first+1 < len(s.rows) && len(s.rows[first+1].fields) == l.needed && s.width > 1 && s.width < l.needed {
+		l.least = s.width
+		t.Warn(fmt.Sprintf("most rows end after %d of the %d fields, and the rest are read as NULL", l.least, l.needed))
 	}
 	t.Discard(lead + end)
 	if err := t.Skip(source.Options.Get("skip_after_header")); err != nil && err != io.EOF {
 		return nil, err
 	}
 	return l, nil
+}
+
+// showsLayout reports whether the first lines of a pipe have come to a reading, or else to several rows of text.
+func (h *head) showsLayout(text []byte) bool {
+	const plenty = 8
+	text = text[:lines.CutLines(text)]
+	fields := bytes.FieldsFunc(text[lines.CutLines(bytes.TrimSpace(text)):], func(r rune) bool { return strings.ContainsRune(candidates+"| \"\r\n", r) })
+	return lineCount(text) >= plenty || len(fields) > 0 && isValue(h.cells.LookOf(fields[len(fields)-1])) && (lineCount(text) > 1 || isValue(h.cells.LookOf(fields[0])))
 }
 
 func lineCount(text []byte) int64 { return int64(bytes.Count(text, []byte{'\n'})) }
@@ -175,6 +201,8 @@ func refusal(s *sample, first *row, mustBeWhole bool) (cause, hint string) {
 		return "this is not UTF-8 text", cell.EncodingHint + "; if it is not CSV, set format"
 	case first.width > scan.MaxColumns:
 		return fmt.Sprintf("there are %d columns, and the limit is %d", first.width, scan.MaxColumns), ""
+	case first.flaw != "" && mustBeWhole && bytes.ContainsAny(s.line(first)[:1], "{["):
+		return "the first record " + first.flaw, "if it is JSON, set format = 'json'"
 	case first.flaw != "" && mustBeWhole:
 		return "the first record " + first.flaw, "skip = 1 passes over a title line, and delimiter sets what stands between fields"
 	}
@@ -245,6 +273,7 @@ func (l *layout) Bind(plan *scan.Plan) (func() lines.Splitter, error) {
 		if s.spaced, s.keepsBlanks = l.spaced, max(needed, l.width) == 1; l.names != nil {
 			s.width = max(needed, l.width)
 		}
+		s.least = cmp.Or(l.least, needed)
 		if s.repeated = l.repeated; len(l.repeated) > 0 {
 			s.wary[l.repeated[0]], s.wary[byteOrderMark[0]] = true, true
 		}

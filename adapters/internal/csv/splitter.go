@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/moteql/moteql/adapters/internal/cell"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/batch"
@@ -21,6 +23,7 @@ type splitter struct {
 	wanted        []int // the field of each column
 	batchRows     int
 	// These are as in layout.
+	least    int
 	spaced   bool
 	repeated []byte
 	// keepsBlanks makes a blank line a NULL, and openEnded lets a row have more fields than width.
@@ -34,8 +37,8 @@ type splitter struct {
 }
 
 func newSplitter(d dialect, width int, wanted []int, batchRows int) *splitter {
-	s := &splitter{dialect: d, width: width, needed: width, wanted: wanted, batchRows: batchRows}
-	for _, c := range append([]byte{' ', '\t', '\r', '\n', d.delimiter}, d.comment[:min(1, len(d.comment))]...) {
+	s := &splitter{dialect: d, width: width, needed: width, least: width, wanted: wanted, batchRows: batchRows}
+	for _, c := range append([]byte{' ', '\t', '\r', '\n', endOfFile, d.delimiter}, d.comment[:min(1, len(d.comment))]...) {
 		s.wary[c] = true
 	}
 	return s
@@ -102,7 +105,7 @@ func (s *splitter) passesOver(line []byte) bool {
 // hasEnough reports whether the record has the fields that are needed, and nothing in any others.
 func (s *splitter) hasEnough() bool {
 	if s.record.width < s.needed || s.openEnded {
-		return s.record.width >= s.needed
+		return s.record.width >= s.least
 	}
 	return s.record.width == len(s.fields) && !slices.ContainsFunc(s.fields[s.needed:], func(c cell.Cell) bool { return len(literal.Trim(s.text[c.From:c.To])) > 0 })
 }
@@ -143,14 +146,16 @@ func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {
 	e.Span += s.breaks
 	if s.flaw == "" && s.hasEnough() {
 		for i, field := range s.wanted {
-			cells[i][len(e.Lines)] = s.fields[field]
+			if cells[i][len(e.Lines)] = (cell.Cell{}); field < len(s.fields) {
+				cells[i][len(e.Lines)] = s.fields[field]
+			}
 		}
 		e.Lines = append(e.Lines, line)
 		return
 	}
 	cause, hint := s.flaw, ""
 	if cause == "" {
-		cause = fmt.Sprintf("has %d fields where %d are expected", s.record.width, s.needed)
+		cause = fmt.Sprintf("has %s where %d %s expected", english.Plural(s.record.width, "field", ""), s.needed, english.PluralWord(s.needed, "is", "are"))
 		hint = "if all rows do, check delimiter, and set skip to pass over title lines"
 		if s.text[start] == '#' {
 			hint = "comment = '#' passes over lines that begin so"

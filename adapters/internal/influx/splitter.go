@@ -19,35 +19,32 @@ type splitter struct {
 
 	plan *scan.Plan
 	// These have the decoded columns that take a value, and fields and tags grow as keys are met.
-	times, measurements []int
-	fields, tags        map[string][]int
-	unread              int
-	stamp               []byte
+	times, measurements  []int
+	byPath, fields, tags map[string][]int
+	unread               int
+	stamp                []byte
 }
 
 func newSplitter(plan *scan.Plan) *splitter {
 	s := &splitter{plan: plan, fields: map[string][]int{}, tags: map[string][]int{}}
-	s.times, _ = s.columnsAt(timePath)
-	s.measurements, _ = s.columnsAt(measurementPath)
+	s.byPath = make(map[string][]int, len(plan.Source.Columns))
+	for _, c := range plan.Source.Columns {
+		s.byPath[s.folded(pathOf(c))] = nil
+	}
+	for i, column := range plan.Columns {
+		path := s.folded(pathOf(plan.Source.Columns[column]))
+		s.byPath[path] = append(s.byPath[path], i)
+	}
+	s.times, s.measurements = s.byPath[timePath], s.byPath[measurementPath]
 	return s
 }
 
-// columnsAt returns the decoded columns that have a path, in any letter case if they were declared, and whether any column has it.
-func (s *splitter) columnsAt(paths ...string) (decoded []int, known bool) {
-	source := s.plan.Source
-	for i, c := range source.Columns {
-		if slices.ContainsFunc(paths, func(path string) bool {
-			return path == pathOf(c) || !source.Inferred && strings.EqualFold(path, pathOf(c))
-		}) {
-			known = true
-			for k, column := range s.plan.Columns {
-				if column == i {
-					decoded = append(decoded, k)
-				}
-			}
-		}
+// folded lets declared columns match in any letter case.
+func (s *splitter) folded(path string) string {
+	if s.plan.Source.Inferred {
+		return path
 	}
-	return decoded, known
+	return strings.ToLower(path)
 }
 
 func (s *splitter) columnsOf(f pair, e *scan.Extent) []int {
@@ -59,11 +56,11 @@ func (s *splitter) columnsOf(f pair, e *scan.Extent) []int {
 	if met {
 		return columns
 	}
-	key, paths := string(s.bytes(f.key)), []string{s.fullPath(f)}
-	if !strings.EqualFold(key, timePath) && !strings.EqualFold(key, measurementPath) && !s.plan.Source.Inferred {
-		paths = append(paths, key)
+	key := string(s.bytes(f.key))
+	columns, known := s.byPath[s.folded(s.fullPath(f))]
+	if bare := s.folded(key); bare != timePath && bare != measurementPath && !s.plan.Source.Inferred {
+		columns = slices.Concat(columns, s.byPath[bare])
 	}
-	columns, known := s.columnsAt(paths...)
 	if !known && s.plan.Source.Inferred && s.unread < scan.MaxAlerts {
 		s.unread++
 		e.Alerts = append(e.Alerts, scan.Remark{Line: e.Span, Cause: fmt.Sprintf(scan.UnreadKey, key)})

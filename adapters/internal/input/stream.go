@@ -46,7 +46,9 @@ func SurelyUTF8(text []byte) bool { return len(text) == 0 || text[0] < 0xEF }
 // Stream is the unpacked bytes of one file.
 type Stream struct {
 	io.Reader
-	raw     io.ReadCloser
+	raw io.ReadCloser
+	// Plain text is neither packed nor in another encoding.
+	Plain   bool
 	counted counter
 	unzstd  *zstd.Decoder
 }
@@ -81,12 +83,15 @@ func (files *Files) OpenText(ctx context.Context, f File, encodingName string, p
 	if err != nil {
 		return nil, err
 	}
+	_, direct := s.Reader.(*counter)
 	ahead := bufio.NewReader(s.Reader)
 	first, err := ahead.Peek(1)
 	if s.Reader = ahead; err != nil {
 		s.Reader = failing{err}
 	} else if encodingName != "" || !SurelyUTF8(first) {
 		s.Reader = transform.NewReader(ahead, decoder)
+	} else {
+		s.Plain = direct
 	}
 	return s, nil
 }
@@ -123,9 +128,9 @@ func (s *Stream) Finish() {
 	}
 }
 
-// EndBy makes a live stream fail with ErrIdle instead of waiting past a deadline.
+// EndBy makes a live stream fail with ErrIdle instead of waiting past a deadline, unless it has one. The zero time lifts it.
 func (s *Stream) EndBy(deadline time.Time) {
-	if r, ok := s.raw.(*pipeReader); ok && r.deadline.IsZero() {
+	if r, ok := s.raw.(*pipeReader); ok && (r.deadline.IsZero() || deadline.IsZero()) {
 		r.deadline = deadline
 	}
 }

@@ -26,7 +26,7 @@ func DocumentLayout(t *lines.Text, s *algebra.Source, _ *cell.Rules) (lines.Layo
 		if err != nil {
 			return nil, err
 		}
-		if key := innerRows().FindSubmatch(head); key != nil && values.Arrays == 0 && bytes.Count(head, []byte{'\n'}) == 1 {
+		if key := innerRows().FindSubmatch(head[:min(len(head), 64<<10)]); key != nil && values.Arrays == 0 && bytes.Count(head, []byte{'\n'}) == 1 {
 			t.Warn("this object is one row; " + recordsHint(string(key[1])))
 		}
 	}

@@ -21,7 +21,7 @@ type layout struct {
 
 // Layout is the lines.Format of JSON Lines. A file that is an array in spite of its name is read as one.
 func Layout(t *lines.Text, s *algebra.Source, rules *cell.Rules) (lines.Layout, error) {
-	if t.Begins('[') && !s.Options.Has("format") {
+	if t.Begins("[{") && !s.Options.Has("format") {
 		return DocumentLayout(t, s, rules)
 	}
 	return layOut(t, s)

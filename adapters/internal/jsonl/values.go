@@ -2,10 +2,11 @@ package jsonl
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/moteql/moteql/adapters/internal/lines"
@@ -19,10 +20,10 @@ type Values struct {
 	Arrays int
 
 	text *bufio.Reader
-	// path, until it has been followed, leads to the only array that is to be read.
-	path          string
-	inArray, only bool
-	value         []byte
+	// path, unless "", leads to the array that is to be read of each outermost value.
+	path    string
+	inArray bool
+	value   []byte
 }
 
 // NewValues reads all of some text, or only the array at a dotted path of keys.
@@ -52,32 +53,98 @@ func unfinished(err error) error {
 
 // Next returns a value on one line, which is good until the next call, or io.EOF.
 func (v *Values) Next() ([]byte, error) {
-	if v.path != "" {
-		if err := v.follow(); err != nil {
-			return nil, err
-		}
-	}
 	for {
-		switch c, err := v.text.ReadByte(); {
+		c, err := v.ahead()
+		switch {
 		case err != nil && v.inArray:
 			return nil, unfinished(err)
 		case err != nil:
 			return nil, err
-		case isSpace(c), c == ',':
+		case v.path != "" && !v.inArray:
+			err = v.follow()
 		case c == '[' && !v.inArray:
+			v.take()
 			v.inArray, v.Arrays = true, v.Arrays+1
-		case c == ']' && v.only:
-			_, err := io.Copy(io.Discard, v.text)
-			if v.inArray = false; err != nil {
-				return nil, err
-			}
 		case c == ']' && v.inArray:
+			v.take()
 			v.inArray = false
+			err = v.leave()
 		default:
-			_ = v.text.UnreadByte() // one has just been read
 			return v.cut()
 		}
+		if err != nil {
+			return nil, unfinished(err)
+		}
 	}
+}
+
+// ahead returns the first byte of the next token, and leaves it to be taken.
+func (v *Values) ahead() (byte, error) {
+	for {
+		if next, err := v.text.Peek(1); err != nil {
+			return 0, err
+		} else if c := next[0]; !isSpace(c) && c != ',' && (c != ':' || v.path == "" || v.inArray) {
+			return c, nil
+		}
+		v.take()
+	}
+}
+
+func (v *Values) take() { _, _ = v.text.Discard(1) } // it has been peeked at
+
+// follow enters the array at the path.
+func (v *Values) follow() error {
+	missing := &scan.Stop{Cause: fmt.Sprintf("there is no array at records = '%s'", v.path)}
+	for key := range strings.SplitSeq(v.path, ".") {
+		open, err := v.ahead()
+		if err != nil || open != '{' && open != '[' {
+			return cmp.Or[error](err, missing)
+		}
+		v.take()
+		for i := 0; ; i++ {
+			name := strconv.Itoa(i)
+			if c, err := v.ahead(); err != nil || c == '}' || c == ']' {
+				return cmp.Or[error](err, missing)
+			} else if open == '{' {
+				if text, err := v.cut(); err != nil || json.Unmarshal(text, &name) != nil {
+					return cmp.Or[error](err, missing)
+				}
+			}
+			if strings.EqualFold(name, key) {
+				break
+			} else if err := v.skip(); err != nil {
+				return err
+			}
+		}
+	}
+	if open, err := v.ahead(); err != nil || open != '[' {
+		return cmp.Or[error](err, missing)
+	}
+	v.take()
+	v.inArray = true
+	return nil
+}
+
+func (v *Values) skip() error {
+	_, err := v.ahead()
+	if err == nil {
+		_, err = v.cut()
+	}
+	return err
+}
+
+// leave passes over the rest of what the path has led into.
+func (v *Values) leave() (err error) {
+	for depth := strings.Count(v.path, ".") + 1; v.path != "" && depth > 0 && err == nil; {
+		var c byte
+		if c, err = v.ahead(); c == '}' || c == ']' {
+			v.take()
+			depth--
+		} else if err == nil {
+			err = v.skip()
+		}
+	}
+	return err
 }
 
 func (v *Values) cut() ([]byte, error) {
@@ -97,6 +164,7 @@ func (v *Values) cut() ([]byte, error) {
 				return nil, &scan.Stop{Cause: "a JSON string is not closed on its line"}
 			case inString:
 				inString, escaped = escaped || c != '"', !escaped && c == '\\'
+				done = !inString && depth == 0
 			case c == '"':
 				inString = true
 			case c == '{' || c == '[':
@@ -104,7 +172,7 @@ func (v *Values) cut() ([]byte, error) {
 			case depth > 0 && (c == '}' || c == ']'):
 				depth--
 				done = depth == 0
-			case depth == 0 && (c == ',' || c == ']' || c == '\n') && len(v.value)+n > 0:
+			case depth == 0 && (c == ',' || c == ']' || c == '}' || c == '\n') && len(v.value)+n > 0:
 				n, done = n-1, true
 			case c == '\n':
 				ahead[n] = ' '
@@ -120,41 +188,6 @@ func (v *Values) cut() ([]byte, error) {
 
 func recordsHint(key string) string {
 	return fmt.Sprintf("if the rows are in an array inside it, name that, as in records = '%s'", key)
-}
-
-// follow leaves the text just inside the array at the path.
-func (v *Values) follow() error {
-	d, path := json.NewDecoder(v.text), v.path
-	missing := &scan.Stop{Cause: fmt.Sprintf("there is no array at records = '%s'", path)}
-	failed := func(err error) error {
-		if _, isSyntax := errors.AsType[*json.SyntaxError](err); err == nil || err == io.EOF {
-			return missing
-		} else if isSyntax {
-			return &scan.Stop{Cause: "this is not valid JSON: " + err.Error()}
-		}
-		return err
-	}
-	d.UseNumber()
-	for key := range strings.SplitSeq(path, ".") {
-		if open, err := d.Token(); open != json.Delim('{') {
-			return failed(err)
-		}
-		for {
-			token, err := d.Token()
-			if name, isKey := token.(string); !isKey {
-				return failed(err)
-			} else if strings.EqualFold(name, key) {
-				break
-			} else if err := d.Decode(new(json.RawMessage)); err != nil {
-				return failed(err)
-			}
-		}
-	}
-	if open, err := d.Token(); open != json.Delim('[') {
-		return failed(err)
-	}
-	v.text, v.path, v.inArray, v.only = bufio.NewReader(io.MultiReader(d.Buffered(), v.text)), "", true, true
-	return nil
 }
 
 // valueLines is the text of Values, with a line for each.

@@ -51,7 +51,7 @@ func Infer(ctx context.Context, format Format, source *algebra.Source, files *in
 	case len(s.source.Columns) == 0:
 		return nil, fmt.Errorf("%s is empty, so its columns cannot be inferred\nhint: declare them", input.File{Path: source.Options.Get("path")}.Name())
 	}
-	err := s.rules.Decide(s.source.Columns, s.tallies)
+	err := s.rules.Decide(s.source.Columns, s.tallies, s.semicolons())
 	// The files of a glob need not be laid out alike.
 	if source.Found = cell.SpellingOptions(s.source.Columns); source.Options.Get("path") == files.List[0].Path {
 		maps.Copy(source.Found, s.found)
@@ -71,7 +71,7 @@ func spell(ctx context.Context, format Format, plan *scan.Plan, files *input.Fil
 		} else if err == nil && len(files.List) == 1 && sampled.Read.Load() == 0 {
 			return io.EOF // to open an empty pipe again would be to wait for another writer
 		}
-		s.rules.Spell(s.source.Columns, s.tallies)
+		s.rules.Spell(s.source.Columns, s.tallies, s.semicolons())
 		plan.Spelt = s.source.Columns
 	}
 	for _, i := range plan.Columns {
@@ -80,6 +80,10 @@ func spell(ctx context.Context, format Format, plan *scan.Plan, files *input.Fil
 		}
 	}
 	return nil
+}
+
+func (s *sampler) semicolons() bool {
+	return cmp.Or(s.source.Options.Get("delimiter"), s.found.Get("delimiter")) == ";"
 }
 
 func (s *sampler) sample(ctx context.Context, format Format, files *input.Files) (err error) {

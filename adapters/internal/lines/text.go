@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/scan"
@@ -41,12 +42,12 @@ type Text struct {
 	// Found collects the options that a format had to settle by itself.
 	Found algebra.Options
 
-	numbered, bareCR bool
-	alerts           []scan.Remark
-	reader           io.Reader
-	stream           *input.Stream
-	unread, store    []byte
-	err              error // what follows unread
+	peeks, numbered, bareCR bool
+	alerts                  []scan.Remark
+	reader                  io.Reader
+	stream                  *input.Stream
+	unread, store           []byte
+	err                     error // what follows unread
 }
 
 func openText(ctx context.Context, files *input.Files, f input.File, options algebra.Options, peek bool) (*Text, error) {
@@ -54,7 +55,7 @@ func openText(ctx context.Context, files *input.Files, f input.File, options alg
 	if err != nil {
 		return nil, err
 	}
-	return &Text{File: f, First: f == files.List[0], Line: 1, Found: algebra.Options{}, stream: stream, reader: stream}, nil
+	return &Text{File: f, First: f == files.List[0], Line: 1, Found: algebra.Options{}, stream: stream, reader: stream, peeks: peek}, nil
 }
 
 // begin finds how lines end, and passes over those that skip names.
@@ -90,9 +91,33 @@ func (t *Text) Read(p []byte) (int, error) {
 	return 0, t.err
 }
 
-// Begins reports whether what has been read and not consumed begins with a byte, after any white space.
-func (t *Text) Begins(c byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(t.unread, " \t\r\n"), []byte{c})
+// Begins reports whether what has been read and not consumed begins with some bytes, but for white space.
+func (t *Text) Begins(marks string) (ok bool) {
+	rest := t.unread
+	for i := range len(marks) {
+		if rest, ok = bytes.CutPrefix(bytes.TrimLeft(rest, " \t\r\n"), []byte{marks[i]}); !ok {
+			break
+		}
+	}
+	return ok
+}
+
+// Await gives a pipe that is being sampled a little time to bring the head that a format wants. The scan then has all that at once.
+func (t *Text) Await(enough func(head []byte) bool) {
+	const wait = time.Second
+	// An unpacker or decoder would take the end of the wait for the end of its input.
+	if !t.Live || !t.peeks || !t.stream.Plain {
+		return
+	}
+	t.stream.EndBy(time.Now().Add(wait))
+	head := t.fill(make([]byte, 0, headBytes), headBytes)
+	for t.err == nil && len(head) < headBytes && !enough(head) {
+		head = t.fill(head, headBytes)
+	}
+	if t.putBack(head); errors.Is(t.err, input.ErrIdle) {
+		t.err = nil
+	}
+	t.stream.EndBy(time.Time{})
 }
 
 // Warn has the scan tell the user something about the file.

@@ -65,6 +65,8 @@ func (c *column) scale(v *batch.Vector, notes *cell.Notes) {
 			value := strconv.FormatInt(x, 10)
 			if c.Unsigned {
 				value = strconv.FormatUint(uint64(x), 10)
+			} else if x == math.MaxInt64 {
+				value = "a time too far off, or in months"
 			}
 			notes.Faults = append(notes.Faults, cell.Fault{Row: i, Value: value, Cause: "is out of range for the type " + c.Type.String()})
 			v.SetNull(i)

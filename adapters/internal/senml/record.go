@@ -1,14 +1,17 @@
 package senml
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/moteql/moteql/adapters/internal/jsonl"
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
 )
@@ -27,127 +30,116 @@ const (
 	columnCount
 )
 
-// resolved has the text of each column, or nil.
-type resolved [columnCount][]byte
+// labels are the RFC's for the columns. That of a base field has a b before it.
+var labels = [columnCount]string{"t", "n", "u", "v", "vs", "vb", "vd", "s", "ut"}
 
-// fields are those of a record that have been read. A number is kept exact, since a time has more digits than a float.
-type fields struct {
-	texts   map[string]string
-	numbers map[string]*big.Rat
+// fields has the text of each column, or nil.
+type fields [columnCount][]byte
+
+// pack resolves the records of one.
+type pack struct {
+	base    fields
+	version string
+	now     int64
+
+	object  jsonl.Object
+	seconds *literal.TimeParser
+	text    []byte // under the last record's fields
 }
 
-func newFields() fields { return fields{map[string]string{}, map[string]*big.Rat{}} }
-
-// pack has the base fields that are in force.
-type pack struct{ base fields }
+func newPack(now int64) *pack {
+	seconds, _ := literal.NewTimeParser("epoch_s", time.UTC) // it is a format
+	return &pack{now: now, seconds: seconds, text: []byte{}}
+}
 
 // read sorts a record's fields into its own and the pack's, and returns what is wrong with it.
 func (p *pack) read(record []byte) (own fields, flaw string) {
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(record, &members); err != nil || members == nil {
+	p.text = p.text[:0]
+	isObject := p.object.Members(record, func(label, value []byte) {
+		name, isBase := bytes.CutPrefix(label, []byte("b"))
+		switch column := slices.Index(labels[:], string(name)); {
+		case string(label) == "bver":
+			p.version = string(value)
+		case bytes.HasSuffix(label, []byte("_")):
+			flaw = cmp.Or(flaw, fmt.Sprintf("has the field %s, which a reader must understand", label))
+		case column < 0 || isBase && len(name) > 1:
+		default:
+			text, kind := p.decode(column, value)
+			if kind != "" {
+				flaw = cmp.Or(flaw, fmt.Sprintf("has a field %s that is not %s", label, kind))
+			} else if isBase {
+				p.base[column] = append([]byte{}, text...)
+			} else {
+				own[column] = text
+			}
+		}
+	})
+	if !isObject {
 		return own, "is not a JSON object"
 	}
-	own = newFields()
-	for label, raw := range members {
-		to, kind := own, ""
-		if strings.HasPrefix(label, "b") {
-			to = p.base
-		}
-		switch label {
-		case "bn", "bu", "n", "u", "vs", "vd":
-			var text string
-			if raw[0] != '"' || json.Unmarshal(raw, &text) != nil {
-				kind = "a string"
-			}
-			to.texts[label] = text
-		case "vb":
-			if to.texts[label] = string(raw); string(raw) != "true" && string(raw) != "false" {
-				kind = "true or false"
-			}
-		case "bt", "bv", "bs", "bver", "t", "v", "s", "ut":
-			if to.numbers[label] = number(raw); to.numbers[label] == nil {
-				kind = "a number"
-			}
-		default:
-			if strings.HasSuffix(label, "_") {
-				flaw = least(flaw, fmt.Sprintf("has the field %s, which a reader must understand", label))
-			}
-		}
-		if kind != "" {
-			flaw = least(flaw, fmt.Sprintf("has a field %s that is not %s", label, kind))
-		}
-	}
 	// The version's bits name features. Those of 10 are the RFC's own, and 16 only allows more units.
-	if version := p.base.numbers["bver"]; version != nil && version.Cmp(big.NewRat(10, 1)) > 0 && version.Cmp(big.NewRat(26, 1)) != 0 {
-		return own, "is in a pack of version " + version.RatString() + ", and only 10 is known"
+	if version, err := strconv.Atoi(cmp.Or(p.version, "10")); err != nil || version > 10 && version != 26 {
+		return own, "is in a pack of version " + p.version + ", and only 10 is known"
 	}
 	return own, flaw
 }
 
-// least makes the choice among flaws independent of a map's order.
-func least(flaw, other string) string {
-	if flaw == "" {
-		return other
+// decode returns a field's text, or else what it should have been.
+func (p *pack) decode(column int, value []byte) (text []byte, kind string) {
+	from, ok := len(p.text), false
+	switch column {
+	case nameColumn, unitColumn, stringColumn, dataColumn:
+		p.text, ok = jsonl.AppendString(p.text, value)
+		kind = "a string"
+	case boolColumn:
+		p.text, ok, kind = append(p.text, value...), string(value) == "true" || string(value) == "false", "true or false"
+	default:
+		_, err := strconv.ParseFloat(string(value), 64)
+		p.text, ok, kind = append(p.text, value...), err == nil && value[len(value)-1]-'0' <= 9, "a number"
 	}
-	return min(flaw, other)
+	if ok {
+		kind = ""
+	}
+	return p.text[from:len(p.text):len(p.text)], kind
 }
 
-func number(raw []byte) *big.Rat {
-	// An exponent far out of a float's range would take a long time to write out.
-	x, err := strconv.ParseFloat(string(raw), 64)
-	if err != nil {
-		return nil
-	} else if x == 0 || len(raw) > 64 {
-		return new(big.Rat).SetFloat64(x)
+// sum adds in decimals, so that 20.1 and 0.2 make 20.3. It returns nil if there is neither a number nor a base.
+func sum(base, own []byte) []byte {
+	if base == nil {
+		return own
+	} else if own == nil {
+		return base
 	}
-	exact, _ := new(big.Rat).SetString(string(raw))
-	return exact
-}
-
-// sum returns nil if there is neither a number nor a base for it.
-func (p *pack) sum(own fields, label string) *big.Rat {
-	var total *big.Rat
-	for _, x := range []*big.Rat{own.numbers[label], p.base.numbers["b"+label]} {
-		if x != nil && total == nil {
-			total = new(big.Rat).Set(x)
-		} else if x != nil {
-			total.Add(total, x)
-		}
+	total := new(big.Rat)
+	for _, text := range [][]byte{base, own} {
+		// An exponent far out of a float's range would take a long time to write out.
+		x, _ := literal.ParseFloat(text)
+		part, _ := new(big.Rat).SetString(strconv.FormatFloat(x, 'g', -1, 64))
+		total.Add(total, part)
 	}
-	return total
-}
-
-func spelled(x *big.Rat) []byte {
-	if x == nil {
-		return nil
-	}
-	nearest, _ := x.Float64()
+	nearest, _ := total.Float64()
 	return strconv.AppendFloat(nil, nearest, 'g', -1, 64)
 }
 
 // resolve returns no name for a record that only sets base fields. relative says that its time was counted from now.
-func (p *pack) resolve(record []byte, now int64) (r resolved, relative bool, flaw string) {
-	own, flaw := p.read(record)
-	if flaw != "" || len(own.texts)+len(own.numbers) == 0 {
+func (p *pack) resolve(record []byte) (r fields, relative bool, flaw string) {
+	if r, flaw = p.read(record); flaw != "" || !slices.ContainsFunc(r[:], func(text []byte) bool { return text != nil }) {
 		return r, false, flaw
 	}
 	values := 0
-	for label, column := range map[string]int{"vs": stringColumn, "vb": boolColumn, "vd": dataColumn} {
-		if text, ok := own.texts[label]; ok {
-			r[column], values = append([]byte{}, text...), values+1
+	for _, text := range r[valueColumn : dataColumn+1] {
+		if text != nil {
+			values++
 		}
 	}
-	if own.numbers["v"] != nil || values == 0 && p.base.numbers["bv"] != nil {
-		r[valueColumn], values = spelled(p.sum(own, "v")), values+1
+	if values == 0 || r[valueColumn] != nil {
+		r[valueColumn] = sum(p.base[valueColumn], r[valueColumn])
 	}
-	r[sumColumn], r[updateColumn] = spelled(p.sum(own, "s")), spelled(own.numbers["ut"])
-	if unit, ok := own.texts["u"]; ok {
-		r[unitColumn] = []byte(unit)
-	} else if unit, ok := p.base.texts["bu"]; ok {
-		r[unitColumn] = []byte(unit)
+	if r[sumColumn] = sum(p.base[sumColumn], r[sumColumn]); r[unitColumn] == nil {
+		r[unitColumn] = p.base[unitColumn]
 	}
 	if r[dataColumn] != nil {
-		data, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(string(r[dataColumn]), "="))
+		data, err := base64.RawURLEncoding.AppendDecode(nil, bytes.TrimRight(r[dataColumn], "="))
 		if err != nil {
 			return r, false, "has a field vd that is not in the URL-safe base 64"
 		}
@@ -155,13 +147,17 @@ func (p *pack) resolve(record []byte, now int64) (r resolved, relative bool, fla
 		blob.AppendBytes(data)
 		r[dataColumn] = literal.AppendText([]byte{}, blob, 0, time.UTC)
 	}
-	ns, relative, ok := instant(p.sum(own, "t"), now)
-	switch r[timeColumn], r[nameColumn] = literal.AppendTime(nil, ns, time.UTC), []byte(p.base.texts["bn"]+own.texts["n"]); {
+	ns, relative, ok := p.instant(r[timeColumn])
+	from := len(p.text)
+	p.text = literal.AppendTime(p.text, ns, time.UTC)
+	middle := len(p.text)
+	p.text = append(append(p.text, p.base[nameColumn]...), r[nameColumn]...)
+	switch r[timeColumn], r[nameColumn] = p.text[from:middle], p.text[middle:]; {
 	case len(r[nameColumn]) == 0:
 		flaw = "has no name"
 	case values > 1:
 		flaw = "has more than one value"
-	case values == 0 && r[sumColumn] == nil:
+	case values == 0 && r[valueColumn] == nil && r[sumColumn] == nil:
 		flaw = "has no value and no sum"
 	case !ok:
 		flaw = "has a time that " + literal.ErrTimeRange.Error()
@@ -170,13 +166,18 @@ func (p *pack) resolve(record []byte, now int64) (r resolved, relative bool, fla
 }
 
 // instant takes seconds below 2²⁸ as counted from now.
-func instant(seconds *big.Rat, now int64) (ns int64, relative, ok bool) {
-	if seconds == nil {
-		seconds = new(big.Rat)
+func (p *pack) instant(own []byte) (ns int64, relative, ok bool) {
+	for _, text := range [...][]byte{p.base[timeColumn], own} {
+		if text == nil {
+			continue
+		}
+		part, err := p.seconds.Parse(text)
+		if ns = algebra.AddTime(ns, part); err != nil {
+			return 0, false, false
+		}
 	}
-	total := new(big.Int).Mul(seconds.Num(), big.NewInt(1e9))
-	if total.Quo(total, seconds.Denom()); seconds.Cmp(big.NewRat(1<<28, 1)) < 0 {
-		total, relative = total.Add(total, big.NewInt(now)), true
+	if relative = ns < 1<<28*1e9; relative {
+		ns = algebra.AddTime(ns, p.now)
 	}
-	return total.Int64(), relative, total.IsInt64()
+	return ns, relative, ns != batch.EndOfTime && ns != batch.NoTime
 }

@@ -19,9 +19,6 @@ import (
 // Format is SenML's.
 var Format = sequence.Format{Text: true, Columns: columns, Open: open}
 
-// labels are the RFC's own for the columns, by which a declared one is found too.
-var labels = [columnCount]string{"t", "n", "u", "v", "vs", "vb", "vd", "s", "ut"}
-
 func columns(sequence.Input) ([]algebra.SourceColumn, error) {
 	return []algebra.SourceColumn{
 		{Name: "ts", Type: batch.Timestamp}, {Name: "name", Type: batch.Text}, {Name: "unit", Type: batch.Text},
@@ -30,7 +27,7 @@ func columns(sequence.Input) ([]algebra.SourceColumn, error) {
 	}, nil
 }
 
-// Match returns the place in a resolved record of each of a source's columns.
+// Match returns the place in a resolved record of each of a source's columns, which may go by a label.
 func Match(s *algebra.Source) ([]int, error) {
 	all, _ := columns(sequence.Input{})
 	names, renamed := (&algebra.Source{Columns: all}).Schema().Names(), algebra.Source{Columns: slices.Clone(s.Columns)}
@@ -49,13 +46,11 @@ type reader struct {
 	parsers []*cell.Parser
 
 	values *jsonl.Values
-	pack   pack
+	pack   *pack
 	packs  int
-	// now is that of the current pack.
-	now   int64
-	err   error
-	text  []byte
-	cells [][]cell.Cell
+	err    error
+	text   []byte
+	cells  [][]cell.Cell
 }
 
 func open(plan *scan.Plan, in sequence.Input) (func(*scan.Block) error, error) {
@@ -88,9 +83,9 @@ func (r *reader) fill(b *scan.Block) error {
 
 func (r *reader) add(record []byte, b *scan.Block) {
 	if r.packs != r.values.Arrays {
-		r.pack, r.packs, r.now = pack{newFields()}, r.values.Arrays, r.Now()
+		r.pack, r.packs = newPack(r.Now()), r.values.Arrays
 	}
-	row, relative, flaw := r.pack.resolve(record, r.now)
+	row, relative, flaw := r.pack.resolve(record)
 	if flaw != "" {
 		b.Break(b.Span, record, flaw, "")
 		return
@@ -100,7 +95,7 @@ func (r *reader) add(record []byte, b *scan.Block) {
 	if relative && r.Guessed {
 		r.Guessed = false
 		b.Alerts = append(b.Alerts, scan.Remark{Line: b.Span, Cause: "SenML counts times below 2^28 from when the pack was sent, which is taken to be when the file was last changed: " +
-			string(literal.AppendTime(nil, r.now, time.UTC))})
+			string(literal.AppendTime(nil, r.pack.now, time.UTC))})
 	}
 	for i, column := range r.plan.Columns {
 		c := cell.Cell{From: int32(len(r.text))}
