@@ -75,7 +75,7 @@ func TestJSONAgreesWithStandardLibrary(t *testing.T) {
 }
 
 func compareJSON(t *testing.T, text string) {
-	o := scanAll(t, define(save(t, "f.jsonl", "\n"+text), "x TEXT a, y TEXT b", "on_error=skip"))
+	o := scanAll(t, define(save(t, "f.jsonl", "\n"+text), "x TEXT a, y TEXT b", "on_error=skip|format=jsonl"))
 	check(t, o.err)
 	got := map[string]string{}
 	for _, row := range o.rows {

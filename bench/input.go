@@ -14,7 +14,15 @@ import (
 	"strconv"
 )
 
-func (b *bench) folder(rows int) string { return filepath.Join(b.data, strconv.Itoa(rows)) }
+func (b *bench) folder(rows int) string { return filepath.Join(b.data, b.shaped(strconv.Itoa(rows))) }
+
+// shaped gives the name that something has for the chosen data set.
+func (b *bench) shaped(name string) string {
+	if b.wide {
+		return name + "_wide"
+	}
+	return name
+}
 
 // input returns the folder with that many readings, generated if need be, and
 // read once so that the engine that runs first does not pay for the disk.
@@ -24,7 +32,7 @@ func (b *bench) input(ctx context.Context, rows int) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = b.generate(ctx, dir, rows)
 	}
-	for _, name := range []string{"readings.csv", "readings.jsonl", "readings.parquet", "positions.csv"} {
+	for _, name := range []string{"readings.csv", "readings.jsonl", "readings.parquet", "positions.csv", "sorted.csv", "million.csv"} {
 		if err == nil {
 			err = warm(filepath.Join(dir, name))
 		}
@@ -39,7 +47,7 @@ func (b *bench) generate(ctx context.Context, dir string, rows int) error {
 	if err := os.MkdirAll(partial, 0o755); err != nil {
 		return err
 	}
-	script := fmt.Sprintf("SET VARIABLE row_count = %d;\n%s", rows, query("duckdb", "generate"))
+	script := fmt.Sprintf("SET VARIABLE row_count = %d;\n%s", rows, query("duckdb", b.shaped("generate")))
 	generator := trial{command: b.duckdbCommand(script), input: partial}
 	if err := generator.run(ctx); err != nil {
 		return err

@@ -20,11 +20,12 @@ import (
 	"text/tabwriter"
 )
 
-var workloads = []string{"filter", "tumble", "hop", "slide", "asof", "json", "parquet", "load", "stored"}
+var workloads = []string{"filter", "tumble", "hop", "slide", "asof", "json", "parquet", "sorted", "million", "load", "stored"}
 
 type bench struct {
 	moteql, duckdb string // programs
 	data           string
+	wide           bool
 	rows, runs     int
 	workloads      []string
 }
@@ -37,6 +38,7 @@ func main() {
 	flag.StringVar(&b.data, "data", "bench/data", "the `folder` that keeps generated input, in a subfolder for each number of rows")
 	flag.IntVar(&b.rows, "rows", 10_000_000, "readings in the input")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each workload in each engine")
+	flag.BoolVar(&b.wide, "wide", false, "use the second data set: twenty columns, quotes, integer keys, epoch times and NULLs")
 	chosen := flag.String("workloads", strings.Join(workloads, ","), "the `list` of workloads to run")
 	flag.Parse()
 	if flag.NArg() > 0 {

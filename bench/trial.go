@@ -30,11 +30,11 @@ func query(engine, name string) string {
 }
 
 // script is a workload with the declarations that it needs.
-func script(engine, workload string) string {
+func (b *bench) script(engine, workload string) string {
 	if workload == "stored" { // load has left them in the database
 		return query(engine, workload)
 	}
-	return query(engine, "setup") + query(engine, workload)
+	return query(engine, b.shaped("setup")) + query(engine, workload)
 }
 
 // trial is one workload in one engine, and what each run of it cost.
@@ -49,13 +49,13 @@ type trial struct {
 }
 
 func (b *bench) moteqlTrial(workload, input, answer string) trial {
-	script := script("moteql", workload)
+	script := b.script("moteql", workload)
 	return trial{command: []string{b.moteql, "--format", "csv", "-c", script}, input: input, answer: answer, printed: true}
 }
 
 // duckdbTrial uses COPY, which is much faster than DuckDB's printing.
 func (b *bench) duckdbTrial(workload, input, answer string) trial {
-	text := strings.TrimRight(script("duckdb", workload), ";\n")
+	text := strings.TrimRight(b.script("duckdb", workload), ";\n")
 	last := strings.LastIndex(text, ";") + 1
 	script := fmt.Sprintf("%sCOPY (%s) TO '%s';", text[:last], text[last:], strings.ReplaceAll(answer, "'", "''"))
 	return trial{command: b.duckdbCommand(script), input: input, answer: answer}

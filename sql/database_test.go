@@ -100,13 +100,15 @@ func (db *database) Inspect(s *algebra.Source) error {
 }
 
 func (*database) Query(string) (definition, zone string, ok bool) { return "", "", false }
-func (*database) Variable(string, bool) *algebra.Expr             { return nil }
-func (*database) InspectSink(*catalog.Stream) error               { return nil }
-func (*database) Path(path string) (string, error)                { return path, nil }
-func (*database) Joined(string) bool                              { return false }
-func (*database) Pins() bool                                      { return false }
-func (*database) Functions() []*algebra.Function                  { return nil }
-func (*database) Types() []*algebra.RowType                       { return nil }
-func (*database) Transformers() []*catalog.Transformer            { return nil }
-func (*database) Warn(string)                                     {}
-func (*database) Constant(e *algebra.Expr) (batch.Value, error)   { return exec.Constant(e) }
+func (*database) Presume(string, batch.Value)                     {}
+
+func (*database) Variable(string, bool) *algebra.Expr           { return nil }
+func (*database) InspectSink(*catalog.Stream) error             { return nil }
+func (*database) Path(path string) (string, error)              { return path, nil }
+func (*database) Joined(string) bool                            { return false }
+func (*database) Pins() bool                                    { return false }
+func (*database) Functions() []*algebra.Function                { return nil }
+func (*database) Types() []*algebra.RowType                     { return nil }
+func (*database) Transformers() []*catalog.Transformer          { return nil }
+func (*database) Warn(string)                                   {}
+func (*database) Constant(e *algebra.Expr) (batch.Value, error) { return exec.Constant(e) }

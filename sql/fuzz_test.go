@@ -30,7 +30,10 @@ func fuzzLanguage(f *testing.F, language string) {
 		db := newDatabase(f)
 		for paragraph := range strings.SplitSeq(string(text), "\n\n") {
 			script, _, _ := strings.Cut(paragraph, "\n----\n")
-			for st := range Split("", strings.NewReader(script)) {
+			for st, err := range Split("", strings.NewReader(script)) {
+				if err != nil {
+					break
+				}
 				if languageOf(st.Text) == language {
 					f.Add(db.seed(st))
 				} else {
@@ -41,7 +44,10 @@ func fuzzLanguage(f *testing.F, language string) {
 	}
 	f.Fuzz(func(t *testing.T, script string) {
 		db := newDatabase(t)
-		for st := range Split("", strings.NewReader(script)) {
+		for st, err := range Split("", strings.NewReader(script)) {
+			if err != nil {
+				break
+			}
 			checkStatement(t, db, st)
 		}
 	})

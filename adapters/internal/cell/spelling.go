@@ -130,9 +130,10 @@ func SpellingOptions(columns []algebra.SourceColumn) algebra.Options {
 	var formats []string
 	var points, commas bool
 	for _, c := range columns {
-		if c.Type == batch.Timestamp {
+		switch c.Type {
+		case batch.Timestamp:
 			formats = append(formats, c.Spelling.TimeFormat)
-		} else if c.Type == batch.Double {
+		case batch.Double:
 			points, commas = points || !c.Spelling.Comma, commas || c.Spelling.Comma
 		}
 	}

@@ -17,3 +17,9 @@ COPY readings TO 'readings.parquet';
 -- Each sensor gives its zone every ten seconds.
 COPY (SELECT instant(i, 10) AS ts, sensor(i) AS sensor, (noise(i, 5) * 50)::INT AS zone
       FROM range(getvariable('row_count') // 10) r(i)) TO 'positions.csv';
+
+COPY (FROM readings ORDER BY sensor, ts) TO 'sorted.csv';
+
+-- A million sensors each report every 30 seconds.
+COPY (SELECT TIMESTAMP '2026-01-01' + to_microseconds(rowid * 30) AS ts, printf('s%06d', rowid * 7919 % 1000000) AS sensor, temp, hum, volt
+      FROM readings ORDER BY rowid) TO 'million.csv';
