@@ -2,9 +2,11 @@ package exec
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/flow"
+	"github.com/moteql/moteql/exec/internal/trailing"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
@@ -16,10 +18,12 @@ type builder struct {
 	readers map[*algebra.Node]int
 	costs   map[*algebra.Node]bool
 	pipes   map[*algebra.Node]*pipe
+	// joint has the operators that work together with one above them, until their stages are made.
+	joint map[*algebra.Node]func(flow.Out) flow.Operator
 }
 
 func (r *run) build(ctx context.Context, plan *algebra.Node, result flow.Operator) error {
-	b := builder{r, ctx, map[*algebra.Node]int{}, map[*algebra.Node]bool{}, map[*algebra.Node]*pipe{}}
+	b := builder{r, ctx, map[*algebra.Node]int{}, map[*algebra.Node]bool{}, map[*algebra.Node]*pipe{}, map[*algebra.Node]func(flow.Out) flow.Operator{}}
 	b.countReaders(plan)
 	r.top = &fragment{run: r, ctx: ctx, wake: make(chan struct{}, 1), started: true}
 	return b.fill(r.top, plan, result)
@@ -46,6 +50,10 @@ func (b *builder) fill(f *fragment, n *algebra.Node, end flow.Operator) (err err
 func (b *builder) stage(n *algebra.Node, next *stage, input int, apart bool) (s *stage, err error) {
 	f := next.fragment
 	s = &stage{fragment: f, node: n, next: next, input: input, mark: batch.NoTime}
+	maps.Copy(b.joint, trailing.Match(n))
+	if s.joint = b.joint[n]; s.joint != nil {
+		delete(b.joint, n) // a window may have other readers
+	}
 	if s.op, err = s.newOperator(); err != nil {
 		return nil, err
 	}

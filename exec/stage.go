@@ -16,6 +16,7 @@ type stage struct {
 	*fragment
 	node   *algebra.Node
 	op     flow.Operator
+	joint  func(flow.Out) flow.Operator // makes op, unless it is nil
 	inputs []*stage
 	next   *stage
 	input  int   // which of next's inputs this is
@@ -28,6 +29,9 @@ type stage struct {
 
 func (s *stage) newOperator() (flow.Operator, error) {
 	env := s.run.env
+	if s.joint != nil {
+		return s.joint(flow.Out{Sink: s, BatchRows: env.BatchRows}), nil
+	}
 	env.context = func() context.Context { return s.ctx }
 	return newOperator(s.node, &env, s.run.allowance, s)
 }

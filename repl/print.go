@@ -5,6 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/moteql/moteql"
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/batch"
@@ -80,23 +82,37 @@ func (c *Console) newWriter(out io.Writer, schema batch.Schema, zone *time.Locat
 	return adapters.NewWriter(out, c.format, schema, zone, options)
 }
 
-// eachBatch passes the rows to use, in a batch that is good until it returns.
+// eachBatch passes the rows to use, in a batch that is good until it returns. That happens on another goroutine, so
+// that the query goes on while its rows are spelled.
 func eachBatch(rows *moteql.Rows, schema batch.Schema, use func(*batch.Batch) error) error {
-	b := batch.New(schema.Types())
-	for rows.Next() {
-		record := rows.RecordBatch()
-		b.Reset()
-		b.N = int(record.NumRows())
-		for i, v := range b.Cols {
-			if err := v.AppendArray(record.Column(i)); err != nil {
-				return err
+	const ahead = 8
+	records, fault := make(chan arrow.RecordBatch, ahead), make(chan error)
+	go func() {
+		b := batch.New(schema.Types())
+		var err error
+		for record := range records {
+			if err != nil {
+				continue
+			}
+			b.Reset()
+			b.N = int(record.NumRows())
+			for i, v := range b.Cols {
+				err = cmp.Or(err, v.AppendArray(record.Column(i)))
+			}
+			if err == nil {
+				err = use(b)
+			}
+			if err != nil {
+				_ = rows.Close() // the first fault is the one to tell
 			}
 		}
-		if err := use(b); err != nil {
-			return err
-		}
+		fault <- err
+	}()
+	for rows.Next() {
+		records <- rows.RecordBatch()
 	}
-	return rows.Err()
+	close(records)
+	return cmp.Or(<-fault, rows.Err())
 }
 
 // keepResult makes a new result the one that \chart draws.

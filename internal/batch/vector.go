@@ -214,10 +214,43 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	case FloatLayout:
 		v.Floats = Gather(v.Floats, src.Floats, rows)
 	case BytesLayout:
-		for _, i := range rows {
-			v.AppendBytes(src.Bytes(int(i)))
+		at, ends := v.StartRows(len(rows))
+		for k, i := range rows {
+			from, to := int(src.Offsets[i]), int(src.Offsets[i+1])
+			if !CopyShort(v.Data, at, src.Data, from, to) {
+				v.PutLong(at, src.Data[from:to])
+			}
+			at += to - from
+			ends[k] = int32(at)
 		}
+		v.Data = v.Data[:at]
 	}
+}
+
+// StartRows begins a bulk append of so many rows of bytes. The caller puts each at the end of the last with CopyShort
+// or PutLong, notes where it ends, and at last cuts Data there.
+func (v *Vector) StartRows(n int) (at int, ends []int32) {
+	at, rows := len(v.Data), len(v.Offsets)
+	v.Data, v.Offsets = v.Data[:cap(v.Data)], slices.Grow(v.Offsets, n)[:rows+n]
+	return at, v.Offsets[rows:]
+}
+
+const shortBytes = 16
+
+// CopyShort copies src[from:to] to dst[at:] in one move, with what follows it, if it is short and both have the room.
+func CopyShort(dst []byte, at int, src []byte, from, to int) bool {
+	if to-from > shortBytes || from+shortBytes > cap(src) || at+shortBytes > len(dst) {
+		return false
+	}
+	word := [shortBytes]byte(src[from : from+shortBytes])
+	*(*[shortBytes]byte)(dst[at:]) = word
+	return true
+}
+
+// PutLong puts a value that CopyShort has refused.
+func (v *Vector) PutLong(at int, value []byte) {
+	v.Data = append(v.Data[:at], value...)
+	v.Data = v.Data[:cap(v.Data)]
 }
 
 // Gather appends the given elements of src to dst.

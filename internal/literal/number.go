@@ -130,12 +130,28 @@ func AppendFloat(dst []byte, x float64) []byte {
 		return append(dst, "-inf"...)
 	case size >= 1e16 || size < 1e-4 && size != 0:
 		return strconv.AppendFloat(dst, x, 'e', -1, 64)
+	case size < 1e9 && float64(int64(size*1e6+0.5))/1e6 == size:
+		// No other decimal of at most 15 digits has the same float, so this one is the shortest.
+		return appendMillionths(dst, math.Signbit(x), uint64(size*1e6+0.5))
 	}
 	dst = strconv.AppendFloat(dst, x, 'f', -1, 64)
 	if x == math.Trunc(x) {
 		dst = append(dst, ".0"...)
 	}
 	return dst
+}
+
+func appendMillionths(dst []byte, negative bool, n uint64) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = append(strconv.AppendUint(dst, n/1e6, 10), '.')
+	for fraction := uint32(n % 1e6); ; {
+		fraction *= 10
+		if dst, fraction = append(dst, '0'+byte(fraction/1e6)), fraction%1e6; fraction == 0 {
+			return dst
+		}
+	}
 }
 
 // ParseSize reads a number of bytes such as 1GiB or 500MB.

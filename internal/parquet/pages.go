@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -84,10 +85,14 @@ func appendArrays[T ~[]byte](v *batch.Vector, xs []T) error {
 	v.Offsets = slices.Grow(v.Offsets, len(xs))[:rows+len(xs)]
 	ends := v.Offsets[rows:][:len(xs)]
 	for i, x := range xs {
-		if len(x) <= word && cap(x) >= word {
-			short := [word]byte(x[:word])
-			*(*[word]byte)(data[at:]) = short
-		} else {
+		// A dictionary's values have no spare capacity, so short ones go as two words that overlap.
+		switch n, le := len(x), binary.LittleEndian; {
+		case n >= 4 && n <= 8:
+			le.PutUint64(data[at:], uint64(le.Uint32(x))|uint64(le.Uint32(x[n-4:]))<<(8*(n-4)&63))
+		case n > 8 && n <= word:
+			le.PutUint64(data[at:], le.Uint64(x))
+			le.PutUint64(data[at+n-8:], le.Uint64(x[n-8:]))
+		default:
 			copy(data[at:], x)
 		}
 		at += len(x)

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -20,7 +21,15 @@ type Writer struct {
 	delimiter byte
 	special   [256]bool // the bytes that call for quotes
 	guarded   bool      // for a spreadsheet
-	out, text []byte
+	// plainValues says that no number or time has the delimiter in it.
+	plainValues bool
+	times       []spelledTime // the last of each column
+	out, text   []byte
+}
+
+type spelledTime struct {
+	ns   int64
+	text []byte
 }
 
 // NewWriter takes the options delimiter, header and spreadsheet. The header goes out with
@@ -30,6 +39,7 @@ func NewWriter(w io.Writer, schema batch.Schema, zone *time.Location, options al
 	if delimiter, ok := Delimiter(options.Get("delimiter")); ok {
 		c.delimiter = delimiter
 	}
+	c.plainValues, c.times = strings.IndexByte(",;\t|", c.delimiter) >= 0, make([]spelledTime, len(schema))
 	c.guarded, _ = literal.ParseBool([]byte(options.Get("spreadsheet")))
 	for _, b := range []byte{c.delimiter, '"', '\n', '\r'} {
 		c.special[b] = true
@@ -56,6 +66,16 @@ func (c *Writer) Write(b *batch.Batch) error {
 			}
 			switch {
 			case v.Type == batch.Null || v.IsNull(row):
+			case c.plainValues && v.Type == batch.Double:
+				out = literal.AppendFloat(out, v.Floats[row])
+			case c.plainValues && v.Type == batch.Int:
+				out = strconv.AppendInt(out, v.Ints[row], 10)
+			case c.plainValues && v.Type == batch.Timestamp:
+				// The rows of a window have the same.
+				if last := &c.times[i]; last.text == nil || last.ns != v.Ints[row] {
+					last.ns, last.text = v.Ints[row], literal.AppendTime(last.text[:0], v.Ints[row], c.zone)
+				}
+				out = append(out, c.times[i].text...)
 			case c.guarded && (v.Type == batch.Text || v.Type == batch.Blob || v.Type == batch.JSON || v.Type == batch.Duration):
 				out = c.textFrom(literal.AppendText(out, v, row, c.zone), len(out))
 			default:

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/moteql/moteql/exec/internal/state"
@@ -132,4 +133,30 @@ func writer[V value](out *batch.Vector) (write func(V)) {
 		*f = out.AppendString
 	}
 	return write
+}
+
+// filler appends values to a vector in bulk.
+type filler[V value] struct{ texts []string }
+
+// room returns n values to set, and the row of the first. They are in out after commit.
+func (f *filler[V]) room(out *batch.Vector, n int) (values []V, base int) {
+	base = out.Len()
+	switch to := any(&values).(type) {
+	case *[]int64:
+		out.Ints = slices.Grow(out.Ints, n)[:base+n]
+		*to = out.Ints[base:]
+	case *[]float64:
+		out.Floats = slices.Grow(out.Floats, n)[:base+n]
+		*to = out.Floats[base:]
+	case *[]string:
+		f.texts = batch.Sized(f.texts, n)
+		*to = f.texts
+	}
+	return values, base
+}
+
+func (f *filler[V]) commit(out *batch.Vector) {
+	for _, text := range f.texts {
+		out.AppendString(text)
+	}
 }

@@ -11,6 +11,7 @@ type best[V value] struct {
 type extreme[V value] struct {
 	slotted[best[V]]
 	values   reader[V]
+	results  filler[V]
 	greatest bool
 }
 
@@ -35,26 +36,36 @@ func (a *extreme[V]) update(slots []int32, args []*batch.Vector, from int) error
 }
 
 func (a *extreme[V]) run(p *program) error {
-	states, greatest := a.states, a.greatest
-	for _, m := range p.merges {
-		winner := m.older
-		if older, newer := &states[m.older], &states[m.newer]; newer.Set && (!older.Set || beats(newer.Value, older.Value, greatest)) {
-			winner = m.newer
+	states := a.states
+	if a.greatest {
+		for _, m := range p.merges {
+			winner := states[m.older]
+			if newer := states[m.newer]; newer.Set && (newer.Value > winner.Value || !winner.Set) {
+				winner = newer
+			}
+			states[m.dst] = winner
 		}
-		states[m.dst] = states[winner]
+		return nil
+	}
+	for _, m := range p.merges {
+		winner := states[m.older]
+		if newer := states[m.newer]; newer.Set && (newer.Value < winner.Value || !winner.Set) {
+			winner = newer
+		}
+		states[m.dst] = winner
 	}
 	return nil
 }
 
 func (a *extreme[V]) finish(slots []int32, out *batch.Vector) error {
-	write := writer[V](out)
-	for _, slot := range slots {
-		if s := &a.states[slot]; s.Set {
-			write(s.Value)
-		} else {
-			out.AppendNull()
+	values, base := a.results.room(out, len(slots))
+	for i, slot := range slots {
+		s := &a.states[slot]
+		if values[i] = s.Value; !s.Set {
+			out.SetNull(base + i)
 		}
 	}
+	a.results.commit(out)
 	return nil
 }
 
@@ -72,6 +83,7 @@ type picked[V, K value] struct {
 type pick[V, K value] struct {
 	slotted[picked[V, K]]
 	values   reader[V]
+	results  filler[V]
 	keys     reader[K]
 	greatest bool
 	latest   bool // of rows with equal keys, the last wins
@@ -124,14 +136,14 @@ func (a *pick[V, K]) run(p *program) error {
 }
 
 func (a *pick[V, K]) finish(slots []int32, out *batch.Vector) error {
-	write := writer[V](out)
-	for _, slot := range slots {
-		if s := &a.states[slot]; s.Set && !s.Null {
-			write(s.Value)
-		} else {
-			out.AppendNull()
+	values, base := a.results.room(out, len(slots))
+	for i, slot := range slots {
+		s := &a.states[slot]
+		if values[i] = s.Value; !s.Set || s.Null {
+			out.SetNull(base + i)
 		}
 	}
+	a.results.commit(out)
 	return nil
 }
 

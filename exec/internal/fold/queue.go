@@ -27,6 +27,8 @@ func (f *Fold) enqueue(q *queue, slot int32) {
 	before := q.Slots.Size()
 	if q.Slots.Push(slot); q.Slots.Size() != before {
 		f.groups.Bytes += q.Slots.Size() - before
+		// Groups that move in step would else all have their ends in the same few sets of the cache.
+		q.Slots.Turn(17 * slot)
 	}
 }
 

@@ -40,9 +40,10 @@ func (keys Keys) compare(a *batch.Batch, i int, b *batch.Batch, j int) int {
 	return 0
 }
 
+const sign = 1 << 63
+
 // prefix returns a number such that rows with lower ones come first.
 func (keys Keys) prefix(b *batch.Batch, row int) uint64 {
-	const sign = 1 << 63
 	key, bits := &keys[0], uint64(0)
 	if key.Expr.Op == algebra.OpEventTime {
 		bits = uint64(b.Time[row]) ^ sign
@@ -92,8 +93,9 @@ func (keys Keys) rank(b *batch.Batch, row int) (r rank, rest Keys) {
 
 // Sorter sorts the rows of a batch. The zero Sorter is ready.
 type Sorter struct {
-	entries, spare []entry
-	rows           []int32
+	entries, spare      []entry
+	packed, sparePacked []uint64
+	rows                []int32
 }
 
 type entry struct {
@@ -102,7 +104,7 @@ type entry struct {
 }
 
 // sorterBytes is the memory that sorting takes for each row.
-const sorterBytes = 36
+const sorterBytes = 52
 
 // Sort returns b's rows in order, ties as they stand, good until the next call.
 func (s *Sorter) Sort(keys Keys, b *batch.Batch) []int32 {
@@ -120,15 +122,19 @@ func (s *Sorter) Sort(keys Keys, b *batch.Batch) []int32 {
 // sortEntries sorts by the first key, and then each run of ties by the others.
 func (s *Sorter) sortEntries(keys Keys, b *batch.Batch, entries []entry) {
 	const fewForRadix = 64
-	rising := true
+	rising, byTime := true, keys[0].Expr.Op == algebra.OpEventTime && !keys[0].Descending
 	for i := range entries {
-		entries[i].prefix = keys.prefix(b, int(entries[i].row))
+		if e := &entries[i]; byTime {
+			e.prefix = uint64(b.Time[e.row]) ^ sign
+		} else {
+			e.prefix = keys.prefix(b, int(e.row))
+		}
 		rising = rising && (i == 0 || entries[i-1].prefix <= entries[i].prefix)
 	}
 	if !rising && len(entries) < fewForRadix {
 		slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(x.prefix, y.prefix) })
 	} else if !rising {
-		sortPrefixes(entries, s.spare[:len(entries)])
+		s.sortPrefixes(entries)
 	}
 	for from, to := 0, 0; from < len(entries); from = to {
 		for to = from + 1; to < len(entries) && entries[to].prefix == entries[from].prefix; {
@@ -142,40 +148,4 @@ func (s *Sorter) sortEntries(keys Keys, b *batch.Batch, entries []entry) {
 			s.sortEntries(keys[1:], b, ties)
 		}
 	}
-}
-
-// sortPrefixes is a radix sort that passes over the digits which all entries share.
-func sortPrefixes(entries, spare []entry) {
-	result := entries
-	least, varying := uint64(math.MaxUint64), uint64(0)
-	for _, e := range entries {
-		least = min(least, e.prefix)
-	}
-	for _, e := range entries {
-		varying |= e.prefix - least
-	}
-	const digitBits, digits = 8, 1 << 8
-	for shift := uint(0); shift < 64; shift += digitBits {
-		for shift < 64 && varying>>shift&1 == 0 {
-			shift++
-		}
-		if shift == 64 {
-			break
-		}
-		var starts [digits]int32
-		for _, e := range entries {
-			starts[uint8((e.prefix-least)>>shift)]++
-		}
-		sum := int32(0)
-		for digit, n := range starts {
-			starts[digit], sum = sum, sum+n
-		}
-		for _, e := range entries {
-			at := &starts[uint8((e.prefix-least)>>shift)]
-			spare[*at] = e
-			*at++
-		}
-		entries, spare = spare, entries
-	}
-	copy(result, entries)
 }

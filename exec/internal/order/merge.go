@@ -3,6 +3,7 @@ package order
 import (
 	"sort"
 
+	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
 
@@ -124,6 +125,13 @@ func (m *merger) lead(from, limit int) int {
 		return limit
 	}
 	rival := &m.heap[m.lesserChild(0)]
+	if key := m.keys[0]; len(m.keys) == 1 && key.Expr.Op == algebra.OpEventTime && !key.Descending {
+		times, last := m.Runs[m.heap[0].run].Pages[0].Rows.Time, int64(rival.rank[0]^sign)
+		for from++; from < limit && (times[from] < last || times[from] == last && m.heap[0].run < rival.run); {
+			from++
+		}
+		return from
+	}
 	behind := func(row int) bool {
 		own := m.headAt(m.heap[0].run, row)
 		return !m.before(&own, row, rival)

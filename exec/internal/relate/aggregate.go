@@ -124,16 +124,19 @@ func (a *aggregate) number(b *batch.Batch) error {
 
 // assign finds the part of each row in [from, to).
 func (a *aggregate) assign(c *batch.Changes, from, to int32) {
-	for row := from; row < to; row++ {
-		g := &a.Groups[a.ids[row]]
-		if g.OpenPart == 0 || g.OpenPane != c.Panes[row] {
+	ids, groups, first := a.ids[from:to], a.Groups, len(a.slots)
+	a.slots = slices.Grow(a.slots, len(ids))[:first+len(ids)]
+	slots, panes := a.slots[first:][:len(ids)], c.Panes[from:][:len(ids)]
+	for i, id := range ids {
+		g := &groups[id]
+		if g.OpenPart == 0 || g.OpenPane != panes[i] {
 			var scope int32
 			if a.scoped {
-				scope = c.Scopes[row]
+				scope = c.Scopes[int(from)+i]
 			}
-			g.OpenPane, g.OpenPart = c.Panes[row], a.open(a.ids[row], c.Panes[row], scope)
+			g.OpenPane, g.OpenPart = panes[i], a.open(id, panes[i], scope)
 		}
-		a.slots = append(a.slots, g.OpenPart)
+		slots[i] = g.OpenPart
 	}
 }
 
@@ -229,14 +232,14 @@ func (a *aggregate) due(s *scope) []int32 {
 			return !a.Groups[id].Listed
 		})
 		if !s.Sorted {
-			slices.SortFunc(s.Groups, a.Keys.Values.Compare)
+			a.Keys.Values.Sort(s.Groups)
 			s.Sorted = true
 		}
 		return s.Groups
 	}
 	due := a.touched
 	if a.touched = due[:0]; len(due) > 1 {
-		slices.SortFunc(due, a.Keys.Values.Compare)
+		a.Keys.Values.Sort(due)
 	}
 	return due
 }

@@ -38,6 +38,15 @@ func (d *Deque[T]) grow() {
 	d.Ring, d.Head = ring, 0
 }
 
+// Turn moves the elements round the ring by some places, which changes only where they are in memory.
+func (d *Deque[T]) Turn(places int32) {
+	places &= int32(len(d.Ring) - 1)
+	slices.Reverse(d.Ring)
+	slices.Reverse(d.Ring[:places])
+	slices.Reverse(d.Ring[places:])
+	d.Head = (d.Head + places) & int32(len(d.Ring)-1)
+}
+
 // Pop removes and returns the oldest element.
 func (d *Deque[T]) Pop() T {
 	x := d.Ring[d.Head]

@@ -73,31 +73,65 @@ func (k *Keys) number(ids []int32, cols []*batch.Vector, n int, add bool) []int3
 	return ids
 }
 
+// numberColumn goes in short loops over a few rows at a time, so that the cache misses of a large table overlap.
 func (k *Keys) numberColumn(ids []int32, cols []*batch.Vector, add bool) {
-	v, layout := cols[0], cols[0].Type.Layout()
-	for i := range ids {
-		var print Print
-		var key []byte
-		switch {
-		case v.IsNull(i):
-			print = Print{High: nullMark}
-		case layout == batch.IntLayout:
-			print = Print{uint64(v.Ints[i]), wordMark}
-		case layout == batch.FloatLayout:
-			print = Print{floatBits(v.Floats[i]), wordMark}
-		default:
-			if key = v.Bytes(i); len(key) <= 8 && cap(key) >= 8 {
-				word := binary.LittleEndian.Uint64(key[:8]) & (1<<(8*len(key)) - 1)
-				print = Print{word, uint64(len(key)+1) << lengthBits}
-			} else {
-				print = printOf(key)
-			}
+	var room [128]Print
+	v := cols[0]
+	for from := 0; from < len(ids); from += len(room) {
+		prints := room[:min(len(room), len(ids)-from)]
+		found := ids[from:][:len(prints)]
+		printsOf(prints, v, from)
+		table := k.table
+		for i, print := range prints {
+			found[i] = table[print.hash()&uint64(len(table)-1)]
 		}
 		// Most rows find their key at the first probe.
-		if id := k.table[print.hash()&uint64(len(k.table)-1)]; id != 0 && k.Prints[id] == print && print.High != longMark {
-			ids[i] = id
-		} else {
-			ids[i] = k.lookup(print, key, cols, i, add)
+		known := k.Prints
+		for i, print := range prints {
+			if id := found[i]; int(id) >= len(known) || known[id] != print || print.High == longMark {
+				found[i] = 0
+			}
+		}
+		for i, id := range found {
+			if id != 0 {
+				continue
+			}
+			var key []byte
+			if prints[i].High == longMark {
+				key = v.Bytes(from + i)
+			}
+			found[i] = k.lookup(prints[i], key, cols, from+i, add)
+		}
+	}
+}
+
+func printsOf(prints []Print, v *batch.Vector, from int) {
+	switch v.Type.Layout() {
+	case batch.IntLayout:
+		for i, x := range v.Ints[from:][:len(prints)] {
+			prints[i] = Print{uint64(x), wordMark}
+		}
+	case batch.FloatLayout:
+		for i, x := range v.Floats[from:][:len(prints)] {
+			prints[i] = Print{floatBits(x), wordMark}
+		}
+	default:
+		data, start := v.Data[:cap(v.Data)], int(v.Offsets[from])
+		for i, end := range v.Offsets[from+1:][:len(prints)] {
+			switch n := uint(int(end) - start); {
+			case n < 8 && start+8 <= len(data):
+				prints[i] = Print{binary.LittleEndian.Uint64(data[start:]) & (1<<(8*n&63) - 1), uint64(n+1) << lengthBits}
+			case n >= 8 && n <= shortKey && start+16 <= len(data):
+				prints[i] = Print{binary.LittleEndian.Uint64(data[start:]), binary.LittleEndian.Uint64(data[start+8:])&(1<<(8*(n-8)&63)-1) | uint64(n+1)<<lengthBits}
+			default:
+				prints[i] = printOf(data[start:end])
+			}
+			start = int(end)
+		}
+	}
+	for i := 0; v.MayHaveNulls() && i < len(prints); i++ {
+		if v.IsNull(from + i) {
+			prints[i] = Print{High: nullMark}
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package state
 
+import "slices"
+
 // Numbers hands out small numbers, for use as indexes. They start at 1, so that
 // 0 can stand for none.
 type Numbers struct {
@@ -27,10 +29,8 @@ func (n *Numbers) Retire(x int32) { n.Retired = append(n.Retired, x) }
 // Recycle makes the retired numbers available, the oldest first: that keeps
 // neighbours in time neighbours in memory.
 func (n *Numbers) Recycle() {
-	for i := len(n.Retired) - 1; i >= 0; i-- {
-		n.Spare = append(n.Spare, n.Retired[i])
-	}
-	n.Retired = n.Retired[:0]
+	slices.Reverse(n.Retired)
+	n.Spare, n.Retired = append(n.Spare, n.Retired...), n.Retired[:0]
 }
 
 // Bound returns a length that every number so far can index.

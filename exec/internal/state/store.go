@@ -171,9 +171,16 @@ func (c *Column) Gather(out *batch.Vector, slots []int32) {
 	case batch.FloatLayout:
 		out.Floats = batch.Gather(out.Floats, c.Floats, slots)
 	case batch.BytesLayout:
-		for _, slot := range slots {
-			out.AppendBytes(c.bytes(slot))
+		at, ends := out.StartRows(len(slots))
+		for k, slot := range slots {
+			span := c.Spans[slot]
+			if !batch.CopyShort(out.Data, at, c.Data, span.From, span.To) {
+				out.PutLong(at, c.Data[span.From:span.To])
+			}
+			at += span.To - span.From
+			ends[k] = int32(at)
 		}
+		out.Data = out.Data[:at]
 	}
 }
 
