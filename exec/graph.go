@@ -17,9 +17,15 @@ type Graph struct {
 	// Context, unless nil, interrupts the transformers of all queries when it ends. It may change between calls.
 	Context context.Context
 
-	vertices []*vertex         // each after its inputs
-	late     Late              // of the batch being fed
-	counts   map[string]*count // by subject
+	vertices []*vertex // each after its inputs
+	routed   []*vertex // those that may have a router
+	entries  []*vertex // those that are fed rows or time
+	alike    map[likeness][]*vertex
+	late     Late // of the batch being fed
+	// During a Gather, waiting has the routers that hold rows.
+	gathering bool
+	waiting   []*router
+	counts    map[string]*count // by subject
 }
 
 // Consumer takes a running query's result. One that is a Sink also gets its watermarks, but for the last.
@@ -50,6 +56,7 @@ type Late struct {
 // Start runs a plan on the rows fed from now on. A failure goes to the consumer.
 func (g *Graph) Start(p *Prepared, batchRows int, memoryLimit int64, consumer Consumer) *Query {
 	q := &Query{graph: g, consumer: consumer, limit: memoryLimit}
+	g.dropRouters()
 	known := len(g.vertices)
 	root, err := q.build(p, p.plan, batchRows)
 	if err != nil {
@@ -74,7 +81,7 @@ func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, err
 	}
 	g := q.graph
 	v := &vertex{graph: g, node: n, batchRows: batchRows, mark: batch.NoTime, inputs: make([]*vertex, len(n.Inputs))}
-	v.prints = append(v.prints, algebra.FingerprintOf(n.Op))
+	v.prints = []algebra.Fingerprint{algebra.FingerprintOf(n.Op)}
 	for i, input := range n.Inputs {
 		var err error
 		if rows, finite := p.finite[input]; finite {
@@ -83,13 +90,14 @@ func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, err
 			return nil, err
 		}
 	}
-	if i := slices.IndexFunc(g.vertices, func(other *vertex) bool { return other.standsFor(v) }); i >= 0 {
-		v = g.vertices[i]
+	alike := g.alike[v.likeness()]
+	if i := slices.IndexFunc(alike, func(other *vertex) bool { return other.standsFor(v) }); i >= 0 {
+		v = alike[i]
 	} else if err := v.makeOperator(); err != nil {
 		return nil, err
 	} else {
-		v.connect()
-		v.count, g.vertices = g.startCount(n), append(g.vertices, v)
+		v.count = g.startCount(n)
+		g.add(v)
 	}
 	if q.use(v); len(n.Inputs) == 2 && n.RowByRow() {
 		q.lookups = append(q.lookups, lookup{v, n.Inputs[1]})
@@ -98,7 +106,7 @@ func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, err
 }
 
 func (q *Query) use(v *vertex) {
-	if !slices.Contains(v.users, q) {
+	if !slices.Contains(q.vertices, v) {
 		v.users, q.vertices, q.bytes = append(v.users, q), append(q.vertices, v), q.bytes+v.bytes
 	}
 }
@@ -107,7 +115,7 @@ func (q *Query) use(v *vertex) {
 // queries differ on which rows are late, it returns those of the one that lost most.
 func (g *Graph) Feed(stream string, rows *batch.Batch) Late {
 	g.late = Late{}
-	for _, v := range g.vertices {
+	for _, v := range g.entries {
 		if op, ok := v.op.(*scan.Scan); ok && len(v.users) > 0 && v.node.Op.(*algebra.Scan).Source.Name == stream {
 			v.call(func() error { return op.Take(rows) })
 		}
@@ -117,7 +125,7 @@ func (g *Graph) Feed(stream string, rows *batch.Batch) Late {
 
 // Advance tells the queries of a stream's watermark, if its source keeps its time.
 func (g *Graph) Advance(stream string, t int64) {
-	for _, v := range g.vertices {
+	for _, v := range g.entries {
 		if op, ok := v.node.Op.(*algebra.Reorder); ok && op.Paced && op.Stream == stream {
 			v.call(func() error { return v.op.Advance(0, t) })
 		}
@@ -139,6 +147,7 @@ func (q *Query) Finish() {
 
 // unshare gives the query its own copy of each operator that others use too.
 func (q *Query) unshare() error {
+	q.release()
 	copies := map[*vertex]*vertex{}
 	for _, v := range q.vertices {
 		if len(v.users) == 1 {
@@ -182,9 +191,7 @@ func (q *Query) Stop(cause error) {
 	}
 	for _, v := range q.vertices {
 		if v.users = without(v.users, q); len(v.users) == 0 {
-			v.disconnect()
-			release(v.op)
-			q.graph.vertices = without(q.graph.vertices, v)
+			q.graph.remove(v)
 		}
 	}
 	consumer := q.consumer

@@ -17,8 +17,11 @@ func (q *Query) Waits() bool {
 }
 
 // Drain moves the time of all inputs just past the newest row of any, so that no row waits for
-// another. Unlike Finish, it leaves open the windows that end later. The query may share no operator.
+// another. Unlike Finish, it leaves open the windows that end later.
 func (q *Query) Drain() {
+	if err := q.unshare(); err != nil {
+		q.Stop(err)
+	}
 	var holders []*vertex
 	newest := batch.NoTime
 	for _, v := range q.vertices {

@@ -22,14 +22,16 @@ type vertex struct {
 	prints    []algebra.Fingerprint // of the operator, then of the rows of each finite input
 	inputs    []*vertex             // nil for a finite one
 	readers   []graphEdge
+	router    *router // made when it is needed, and dropped when the readers change
 	users     []*Query
+	filed     likeness // under which the graph has it
 
 	begun bool  // a row or a watermark has come from another vertex
 	mark  int64 // the last watermark put out
 	bytes int
 	count *count // of a scan or filter
 
-	compactor flow.Compactor
+	compactor *flow.Compactor
 }
 
 type graphEdge struct {
@@ -58,9 +60,14 @@ func (v *vertex) turnAway(n *algebra.Node, rows *batch.Batch) error {
 
 // standsFor reports whether v will give, from now on, just what a new vertex would.
 func (v *vertex) standsFor(fresh *vertex) bool {
-	return v.mark != batch.EndOfTime && (!v.begun || forgets(v.node.Op)) &&
-		slices.Equal(v.prints, fresh.prints) && slices.Equal(v.inputs, fresh.inputs)
+	return (!v.begun || forgets(v.node.Op)) && v.doesTheWorkOf(fresh)
 }
+
+func (v *vertex) doesTheWorkOf(other *vertex) bool {
+	return !v.ended() && slices.Equal(v.prints, other.prints) && slices.Equal(v.inputs, other.inputs)
+}
+
+func (v *vertex) ended() bool { return v.mark == batch.EndOfTime }
 
 // forgets reports whether what an operator makes of a row owes nothing to the
 // rows before.
@@ -77,6 +84,7 @@ func forgets(op algebra.Operator) bool {
 func (v *vertex) connect() {
 	for i, from := range v.inputs {
 		if from != nil {
+			from.dropRouter()
 			from.readers = append(from.readers, graphEdge{v, i})
 		}
 	}
@@ -85,6 +93,10 @@ func (v *vertex) connect() {
 func (v *vertex) disconnect() {
 	for i, from := range v.inputs {
 		if from != nil {
+			// A router may be holding rows, and passes over a reader that has no users.
+			if !v.graph.gathering {
+				from.dropRouter()
+			}
 			from.readers = without(from.readers, graphEdge{v, i})
 		}
 	}
@@ -150,22 +162,64 @@ func (v *vertex) Push(b *batch.Batch) error {
 		return nil
 	}
 	v.count.gave(b)
-	var dense *batch.Batch
-	for _, e := range v.readers {
-		rows := b
-		if _, selective := e.to.op.(flow.Selective); b.Sel != nil && !selective {
-			if dense == nil {
-				dense = v.compactor.Compact(b)
-			}
-			rows = dense
-		}
-		e.to.begun = true
-		e.to.call(func() error { return e.to.take(e.input, rows) })
+	if r := v.routed(); r == nil {
+		v.broadcast(b)
+	} else if r.push(b, v.graph.gathering); r.gathered.N > 0 && !slices.Contains(v.graph.waiting, r) {
+		v.graph.waiting = append(v.graph.waiting, r)
 	}
 	if len(v.users) == 0 {
 		return errUnused
 	}
 	return nil
+}
+
+func (v *vertex) dropRouter() {
+	r := v.router
+	v.router = nil
+	r.release()
+}
+
+// release gives the query's operators all the rows that have been kept for them.
+func (q *Query) release() {
+	for _, v := range q.vertices {
+		v.router.release()
+	}
+}
+
+func (v *vertex) routed() *router {
+	if v.router == nil && len(v.readers) >= fewestRouted && !v.node.Relation {
+		if v.router = newRouter(v); !slices.Contains(v.graph.routed, v) {
+			v.graph.routed = append(v.graph.routed, v)
+		}
+	}
+	return v.router
+}
+
+func (v *vertex) broadcast(b *batch.Batch) {
+	var dense *batch.Batch
+	for _, e := range v.readers {
+		if _, selective := e.to.op.(flow.Selective); b.Sel == nil || selective {
+			e.push(b)
+			continue
+		}
+		if v.compactor == nil {
+			v.compactor = &flow.Compactor{}
+		}
+		if dense == nil {
+			dense = v.compactor.Compact(b)
+		}
+		e.push(dense)
+	}
+}
+
+func (e graphEdge) push(b *batch.Batch) {
+	e.to.begun = true
+	e.to.call(func() error { return e.to.take(e.input, b) })
+}
+
+func (e graphEdge) advance(t int64) {
+	e.to.begun = true
+	e.to.call(func() error { return e.to.op.Advance(e.input, t) })
 }
 
 func (v *vertex) take(input int, b *batch.Batch) error {
@@ -187,9 +241,12 @@ func (v *vertex) Advance(t int64) error {
 		return nil
 	}
 	v.mark = t
+	if r := v.routed(); r != nil {
+		r.advance(t)
+		return nil
+	}
 	for _, e := range v.readers {
-		e.to.begun = true
-		e.to.call(func() error { return e.to.op.Advance(e.input, t) })
+		e.advance(t)
 	}
 	return nil
 }

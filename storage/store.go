@@ -50,6 +50,8 @@ type Store struct {
 	cached   int // bytes of those
 	backlog  int // their weight
 	tails    map[*Tail]bool
+	// leastHold is 0 while it has to be found again.
+	leastHold int64
 	// version counts the changes to runs, and snapshots has that of each one that is open.
 	version   int64
 	snapshots map[*Snapshot]int64
@@ -191,7 +193,7 @@ func (s *Store) apply(r *Record) {
 		}
 	}
 	for name, position := range r.Holds {
-		if s.Holds[name] = position; position == 0 {
+		if s.Holds[name], s.leastHold = position, 0; position == 0 {
 			delete(s.Holds, name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
@@ -57,10 +58,13 @@ func (t *Tail) Position() int64 { return t.next - 1 }
 
 // floor returns the first position that anyone may still read.
 func (s *Store) floor() int64 {
-	floor := s.Position + 1
-	for _, position := range s.Holds {
-		floor = min(floor, position)
+	if s.leastHold == 0 {
+		s.leastHold = math.MaxInt64
+		for _, position := range s.Holds {
+			s.leastHold = min(s.leastHold, position)
+		}
 	}
+	floor := min(s.Position+1, s.leastHold)
 	for t := range s.tails {
 		floor = min(floor, t.held)
 	}

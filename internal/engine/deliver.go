@@ -21,6 +21,8 @@ type delivery struct {
 	outputs  []output    // not yet committed
 	finished []*standing // by those
 	late     []lateCount
+	// unshares says that a checkpoint may have let go of a shared state.
+	unshares bool
 }
 
 // An output is what a running query has given. fail is told if it cannot be committed.
@@ -61,9 +63,8 @@ func (d *delivery) complete() {
 		for i := 0; i < round && qs.tail.Position() < goal; i++ {
 			d.dispatch()
 		}
-		for _, q := range qs.standing {
-			d.saveIfDue(q)
-		}
+		qs.packs = merged(qs.packs)
+		d.saveIfDue(qs.packs)
 		d.collect()
 		committed := len(d.outputs) > 0
 		_ = d.commit() // the queries have been told
@@ -104,12 +105,7 @@ func (d *delivery) dispatch() {
 		}
 		lost = nil
 	}
-	for _, q := range qs.standing {
-		if q.runs() && q.position < record.Position {
-			d.hand(q, q.take(qs.tail, record, note))
-			judge()
-		}
-	}
+	d.give(qs.packs, qs.tail, record, note, judge)
 	fed := slices.DeleteFunc(slices.Clone(qs.live), func(q *query) bool { return q.ended || !q.heed(record) })
 	for _, q := range fed {
 		q.reload()
@@ -136,6 +132,21 @@ func (d *delivery) dispatch() {
 	}
 }
 
+// give has the packs that are before a record take it, and calls done after each.
+func (d *delivery) give(packs []*pack, tail *storage.Tail, record *storage.Record, late func(exec.Late), done func()) {
+	var touched []*standing
+	for _, k := range packs {
+		if !k.empty() && k.position < record.Position {
+			touched = append(touched, k.take(tail, record, late)...)
+			done()
+		}
+	}
+	slices.SortFunc(touched, byPriority)
+	for _, q := range slices.Compact(touched) {
+		d.hand(q, q.settle())
+	}
+}
+
 func lateRows(all []exec.Late) (n int) {
 	for _, late := range all {
 		n += late.Rows.N
@@ -146,11 +157,7 @@ func lateRows(all []exec.Late) (n int) {
 // abandonLog fails the queries that a record cannot be read for, and goes on from the log's end.
 func (d *delivery) abandonLog(cause error) {
 	qs := &d.run.engine.queries
-	for _, q := range qs.standing {
-		if q.runs() {
-			q.halt(cause)
-		}
-	}
+	haltAll(qs.packs, cause)
 	for _, q := range qs.live {
 		q.inGraph.Stop(cause)
 	}
@@ -160,36 +167,35 @@ func (d *delivery) abandonLog(cause error) {
 
 // hand takes what a standing query has given for a record, which may be nothing.
 func (d *delivery) hand(q *standing, txn *storage.Txn) {
-	fail := func(err error) {
-		if q.halt(err); q != d.creating {
-			d.run.warn(failure(q.Name, err).Error())
-		}
-	}
 	if q.err != nil {
-		fail(q.err)
+		d.fail(q, q.err)
 	} else if txn != nil {
-		d.outputs = append(d.outputs, output{txn, func(err error) {
-			if fail(err); q.State == finished {
-				q.State = running // its last rows are not stored
-			}
-			_ = q.readProgress(d.run.engine.store) // restore tells of a fault
-		}})
+		d.outputs = append(d.outputs, output{txn, func(err error) { d.failToCommit(q, err) }})
 		if q.State == finished {
 			d.finished = append(d.finished, q)
 		}
 	}
 }
 
-func (d *delivery) saveIfDue(q *standing) {
-	if q.runs() && q.due(&d.run.engine.options) {
-		d.save(q)
+func (d *delivery) fail(q *standing, err error) {
+	if q.halt(err); q != d.creating {
+		d.run.warn(failure(q.Name, err).Error())
 	}
 }
 
-func (d *delivery) save(q *standing) {
-	txn := d.run.engine.store.Begin()
-	q.err = q.save(txn)
-	d.hand(q, txn)
+func (d *delivery) failToCommit(q *standing, err error) {
+	if d.fail(q, err); q.State == finished {
+		q.State = running // its last rows are not stored
+	}
+	_ = q.readProgress(d.run.engine.store) // restore tells of a fault
+}
+
+func (d *delivery) saveIfDue(packs []*pack) {
+	for _, k := range packs {
+		if k.convergeIfDue(); !k.empty() && k.due(&d.run.engine.options) {
+			d.save(k)
+		}
+	}
 }
 
 // commit stores the outputs with one sync. If it cannot, their queries fail, and can start again from their checkpoints.
@@ -206,7 +212,10 @@ func (d *delivery) commit() error {
 		q.wantInput(d.run.engine)
 		d.run.engine.couriers.writerGone()
 	}
-	d.outputs, d.finished = nil, nil
+	if d.unshares && err == nil {
+		d.run.engine.forgetShared()
+	}
+	d.outputs, d.finished, d.unshares = nil, nil, false
 	return err
 }
 

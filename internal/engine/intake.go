@@ -294,7 +294,7 @@ const (
 func (e *Engine) pressure() string {
 	if e.store.Backlog() > mostBacklog {
 		// A state may be large, so only a query that holds much of the log itself is saved.
-		holdsMuch := func(q *standing) bool { return q.weight > mostBacklog/2 }
+		holdsMuch := func(k *pack) bool { return k.weight > mostBacklog/2 }
 		if _ = e.background().saveQueries(holdsMuch); e.store.Backlog() > mostBacklog { // a query that cannot be saved has failed, and says so
 			return "a subscription is not being read, or a query is stopped or has failed"
 		}

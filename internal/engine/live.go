@@ -105,9 +105,11 @@ func (p *livePlan) noteTables(table *algebra.Node) {
 	}
 }
 
-func (p *livePlan) input(id int64) *stored {
-	if i := slices.IndexFunc(p.inputs, func(s stored) bool { return s.id == id }); i >= 0 {
-		return &p.inputs[i]
+func (p *livePlan) input(id int64) *stored { return storedWithID(p.inputs, id) }
+
+func storedWithID(all []stored, id int64) *stored {
+	if i := slices.IndexFunc(all, func(s stored) bool { return s.id == id }); i >= 0 {
+		return &all[i]
 	}
 	return nil
 }
@@ -190,22 +192,26 @@ func (p *livePlan) heed(record *storage.Record) (feeds bool) {
 }
 
 // feed gives a graph the new rows and watermarks of a record, for those of its tables that input knows.
-func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input func(id int64) *stored, late func(exec.Late)) error {
-	for _, c := range record.Changes {
-		if s := input(c.Table); s != nil {
-			if err := tail.NewRows(c, s.layout, func(b *batch.Batch) error {
+func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input func(id int64) *stored, late func(exec.Late)) (err error) {
+	graph.Gather(func() {
+		for _, c := range record.Changes {
+			s := input(c.Table)
+			if s == nil {
+				continue
+			}
+			if err = tail.NewRows(c, s.layout, func(b *batch.Batch) error {
 				if turnedAway := graph.Feed(s.name, s.own(b)); turnedAway.Rows != nil {
 					late(turnedAway)
 				}
 				return nil
 			}); err != nil {
-				return err
+				return
 			} else if c.Mark != 0 {
 				graph.Advance(s.name, c.Mark)
 			}
 		}
-	}
-	return nil
+	})
+	return err
 }
 
 // feedHistory gives a graph the stored rows of the plan's inputs, level in time, for as long as more says.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -34,10 +35,13 @@ type queries struct {
 	// mu is held while they are given records, and guards each one.
 	mu       sync.Mutex
 	tail     *storage.Tail
-	graph    exec.Graph        // of those of exec
-	live     []*query          // those in the graph, oldest first
-	latest   map[string]*query // by name in lower case
-	standing []*standing       // by priority
+	graph    exec.Graph           // of those of exec
+	live     []*query             // those in the graph, oldest first
+	latest   map[string]*query    // by name in lower case
+	standing []*standing          // by priority
+	byName   map[string]*standing // in lower case
+	routes   map[route]int        // how many of those have each
+	packs    []*pack              // of those that run
 	// crowded counts the results that hold half of what they may.
 	crowded atomic.Int32
 }
@@ -214,9 +218,9 @@ func (p *livePlan) routesTo(sink *catalog.Command) (routes []route) {
 // leads reports whether new rows of one stream can come to be new rows of
 // another, by the running queries' routes and some more.
 func (qs *queries) leads(more []route, from, to string) bool {
-	routes := slices.Clone(more)
-	for _, own := range qs.allRoutes() {
-		routes = append(routes, own...)
+	routes := slices.AppendSeq(slices.Clone(more), maps.Keys(qs.routes))
+	for _, q := range qs.live {
+		routes = append(routes, q.routes...)
 	}
 	reached := []string{strings.ToLower(from)}
 	for i := 0; i < len(reached); i++ {

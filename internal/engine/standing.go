@@ -30,20 +30,14 @@ type standing struct {
 
 	// The rest is for one that runs.
 	*livePlan
-	graph    *exec.Graph
-	insert   *catalog.Command
-	sink     *checker // nil if the rows go to the outbox
-	outbox   *outbox
-	position int64 // of the last record that it has taken
-	muted    bool
-	ended    bool
-	txn      *storage.Txn // for the present record, once that has given a row
-	given    int64        // rows in txn
-	// Since the checkpoint: when that was, the rows taken, the records' weight, and whether the log has had any changes, or any watermarks.
-	saved          time.Time
-	taken          int64
-	weight         int
-	behind, ticked bool
+	pack   *pack
+	insert *catalog.Command
+	sink   *checker // nil if the rows go to the outbox
+	outbox *outbox
+	muted  bool // while it is being restored
+	ended  bool
+	txn    *storage.Txn // for the present record, once that has given a row
+	given  int64        // rows in txn
 }
 
 // The prefixes of a standing query's notes. That of its definition is also that of its hold.
@@ -51,6 +45,9 @@ const (
 	queryNotes      = "query/"
 	progressNotes   = "progress/"
 	checkpointNotes = "checkpoint/"
+	// A query's note of shares names the shared states that its checkpoint needs.
+	sharesNotes = "shares/"
+	sharedNotes = "shared/"
 )
 
 type standingDefinition struct {
@@ -86,6 +83,7 @@ type checkpoint struct {
 	Plan      string
 	Variables map[string]batch.Value
 	State     []byte
+	Shared    map[int]string
 }
 
 func (q *standing) note(prefix string) string { return prefix + strings.ToLower(q.Name) }
@@ -99,18 +97,34 @@ func (q *standing) runs() bool { return q.livePlan != nil }
 
 // Push and End make a standing query an exec.Consumer.
 func (q *standing) Push(b *batch.Batch) error {
-	if q.muted {
+	if q.muted || q.pack.taking && q.pack.position <= q.Through {
 		return nil
 	}
+	q.touch()
 	before := q.Rows + q.given
 	if q.given += int64(b.N); q.outbox != nil {
 		q.outbox.given = before
 		return q.outbox.add(q.pending(), b)
 	}
-	return q.sink.add(q.pending(), b)
+	err := q.sink.add(q.pending(), b)
+	if err != nil {
+		return cmp.Or(q.sink.start(q.insert), err) // other queries may be using it
+	}
+	return nil
 }
 
-func (q *standing) End(cause error) { q.ended, q.err = true, cause }
+func (q *standing) End(cause error) {
+	if q.touch(); cause != nil && !q.pack.taking {
+		q.pack.touched = append(q.pack.touched, q) // for the next record to settle
+	}
+	q.ended, q.err = true, cause
+}
+
+func (q *standing) touch() {
+	if q.pack.taking && q.txn == nil {
+		q.pack.touched = append(q.pack.touched, q)
+	}
+}
 
 func (q *standing) pending() *storage.Txn {
 	if q.txn == nil {
@@ -119,15 +133,16 @@ func (q *standing) pending() *storage.Txn {
 	return q.txn
 }
 
-// begin starts the query's operators, with no state.
-func (q *standing) begin(p *livePlan, insert *catalog.Command) (err error) {
+// begin starts the query's operators, with no state, after the record at a position.
+func (q *standing) begin(p *livePlan, insert *catalog.Command, position int64) (err error) {
 	if insert.Stream.Kind == "sink" {
 		q.outbox = newOutbox(insert.Stream, q.Outbox, q.Zone)
 	} else if q.sink, err = newChecker(insert); err != nil {
 		return err
 	}
-	q.livePlan, q.insert, q.graph, q.ended, q.err, q.saved = p, insert, &exec.Graph{}, false, nil, time.Now()
-	p.start(q.graph, q)
+	q.livePlan, q.insert, q.ended, q.err = p, insert, false, nil
+	q.pack = newPack(q, position)
+	p.start(&q.pack.graph, q)
 	return q.err
 }
 
@@ -144,38 +159,14 @@ func (q *standing) halt(cause error) {
 	if q.txn != nil {
 		q.txn.Abort()
 	}
-	if q.graph != nil {
-		q.graph.Release()
+	if q.Late = q.lateRows(); q.runs() {
+		q.inGraph.Stop(nil)
+		delete(q.pack.members, q)
 	}
-	q.Late = q.lateRows()
-	q.livePlan, q.graph, q.txn, q.given, q.err = nil, nil, nil, 0, cause
+	q.livePlan, q.pack, q.txn, q.given, q.err = nil, nil, nil, 0, cause
 }
 
-// take gives the query a record, and returns the transaction of what came of it, or nil.
-func (q *standing) take(tail *storage.Tail, record *storage.Record, late func(exec.Late)) *storage.Txn {
-	q.position, q.muted = record.Position, record.Position <= q.Through
-	q.weight += record.Weight()
-	for _, c := range record.Changes {
-		tick := c.Mark != 0 && c.Rows() == 0
-		q.behind, q.ticked = q.behind || !tick, q.ticked || tick
-	}
-	if q.heed(record) {
-		if q.reload() {
-			q.saved = time.Time{} // a restart must not read these rows with the tables of a later time
-		}
-		for _, c := range record.Changes {
-			if q.input(c.Table) != nil {
-				q.taken += c.Rows()
-			}
-		}
-		if err := feed(q.graph, tail, record, q.input, late); err != nil {
-			q.inGraph.Stop(err)
-		}
-	}
-	return q.settle()
-}
-
-// settle ends the work on a record.
+// settle ends the work on a record, and returns the transaction of what came of it, or nil.
 func (q *standing) settle() (txn *storage.Txn) {
 	if q.err != nil {
 		q.halt(q.err)
@@ -187,7 +178,7 @@ func (q *standing) settle() (txn *storage.Txn) {
 		defer q.halt(nil)
 	}
 	if q.txn != nil {
-		q.progress = progress{max(q.Through, q.position), q.Rows + q.given}
+		q.progress = progress{max(q.Through, q.pack.position), q.Rows + q.given}
 		noteJSON(q.txn, q.note(progressNotes), q.progress)
 	}
 	txn, q.txn, q.given = q.txn, nil, 0
@@ -196,13 +187,13 @@ func (q *standing) settle() (txn *storage.Txn) {
 
 func (q *standing) shape() string { return strings.Join(planner.Explain(q.plan, nil), "\n") }
 
-// save adds a checkpoint to a transaction.
-func (q *standing) save(txn *storage.Txn) error {
+// save adds a checkpoint to a transaction. With shared, the caller is to add what that collects.
+func (q *standing) save(txn *storage.Txn, shared *exec.Shared) error {
 	if q.stale {
 		q.reload()
 	}
-	state, err := q.inGraph.Save()
-	c := checkpoint{Plan: q.shape(), Variables: map[string]batch.Value{}, State: state}
+	state, apart, err := q.inGraph.SaveApart(shared)
+	c := checkpoint{Plan: q.shape(), Variables: map[string]batch.Value{}, State: state, Shared: apart}
 	for name, v := range q.variables {
 		c.Variables[name] = v.Value
 	}
@@ -210,15 +201,17 @@ func (q *standing) save(txn *storage.Txn) error {
 	if err = cmp.Or(q.err, err, fault); err != nil {
 		return fmt.Errorf("cannot save its state: %w", err)
 	}
-	txn.PrivateNote(q.note(checkpointNotes), data)
-	txn.Hold(q.note(queryNotes), q.position+1)
-	q.saved, q.taken, q.weight, q.behind, q.ticked = time.Now(), 0, 0, false, false
+	txn.PrivateNote(q.note(checkpointNotes), squeezed(data))
+	txn.Hold(q.note(queryNotes), q.pack.position+1)
+	if apart != nil {
+		txn.Note(q.note(sharesNotes), []byte(strings.Join(slices.Sorted(maps.Values(apart)), " ")))
+	} else {
+		txn.Note(q.note(sharesNotes), nil)
+	}
+	if len(q.pack.members) == 1 {
+		q.pack.unsaved = unsaved{saved: time.Now()}
+	}
 	return nil
-}
-
-func (q *standing) due(o *Options) bool {
-	// Time alone is quick to go over again.
-	return q.taken >= o.CheckpointRows || q.behind && time.Since(q.saved) >= o.CheckpointEvery || q.ticked && time.Since(q.saved) >= 60*o.CheckpointEvery
 }
 
 // bind binds the query's statement to the definitions that it was created on.
@@ -238,8 +231,9 @@ func (q *standing) bind(r *run) (*catalog.Command, error) {
 // restore starts the query from its checkpoint.
 func (q *standing) restore(e *Engine) (err error) {
 	defer guard(&err)
-	c, err := decode[checkpoint](e.store.Note(q.note(checkpointNotes)))
-	if err = errors.Join(err, q.readProgress(e.store)); err != nil {
+	data, fault := unsqueezed(e.store.Note(q.note(checkpointNotes)))
+	c, err := decode[checkpoint](data)
+	if err = errors.Join(cmp.Or(fault, err), q.readProgress(e.store)); err != nil {
 		return fmt.Errorf("cannot read its checkpoint: %w", err)
 	}
 	r := e.background()
@@ -251,16 +245,20 @@ func (q *standing) restore(e *Engine) (err error) {
 		return err
 	}
 	p, err := r.newLivePlan(insert.Plan, false, func(err error) error { return err })
-	if q.muted, q.position = true, e.store.Hold(q.note(queryNotes))-1; err == nil {
-		err = q.begin(p, insert)
+	if q.muted = true; err == nil {
+		err = q.begin(p, insert, e.store.Hold(q.note(queryNotes))-1)
 	}
-	switch {
+	switch q.muted = false; {
 	case err != nil:
 		return err
 	case q.shape() != c.Plan:
 		return errors.New("its plan is not the one that its state was saved for\nhint: drop the query, and create it again")
 	}
-	return q.inGraph.Restore(c.State)
+	apart := map[int][]byte{}
+	for i, name := range c.Shared {
+		apart[i] = e.store.Note(sharedNotes + name)
+	}
+	return q.inGraph.RestoreApart(c.State, apart)
 }
 
 func (q *standing) readProgress(store *storage.Store) error {

@@ -17,20 +17,37 @@ import (
 	"github.com/moteql/moteql/storage"
 )
 
-func (qs *queries) standingNamed(name string) *standing {
-	if i := slices.IndexFunc(qs.standing, func(q *standing) bool { return strings.EqualFold(q.Name, name) }); i >= 0 {
-		return qs.standing[i]
-	}
-	return nil
+func (qs *queries) standingNamed(name string) *standing { return qs.byName[strings.ToLower(name)] }
+
+// byPriority is the order in which queries' rows for a record are stored.
+func byPriority(a, b *standing) int {
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Name, b.Name))
 }
 
-// enlist puts a query in the place of any of its name, in the order in which they get each record.
+// enlist puts a query in the place of any of its name.
 func (qs *queries) enlist(q *standing) {
-	qs.standing = slices.DeleteFunc(qs.standing, func(other *standing) bool { return strings.EqualFold(other.Name, q.Name) })
-	i, _ := slices.BinarySearchFunc(qs.standing, q, func(a, b *standing) int {
-		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Name, b.Name))
-	})
-	qs.standing = slices.Insert(qs.standing, i, q)
+	if qs.delist(q.Name); qs.byName == nil {
+		qs.byName, qs.routes = map[string]*standing{}, map[route]int{}
+	}
+	i, _ := slices.BinarySearchFunc(qs.standing, q, byPriority)
+	qs.standing, qs.byName[strings.ToLower(q.Name)] = slices.Insert(qs.standing, i, q), q
+	for _, way := range q.Routes {
+		qs.routes[way]++
+	}
+}
+
+func (qs *queries) delist(name string) {
+	q := qs.standingNamed(name)
+	if q == nil {
+		return
+	}
+	qs.standing = slices.DeleteFunc(qs.standing, func(other *standing) bool { return other == q })
+	delete(qs.byName, strings.ToLower(name))
+	for _, way := range q.Routes {
+		if qs.routes[way]--; qs.routes[way] == 0 {
+			delete(qs.routes, way)
+		}
+	}
 }
 
 // Query makes a scope tell the binder of standing queries. It takes no lock of theirs, as some bind under that.
@@ -70,19 +87,19 @@ func (e *Engine) resumeQueries() {
 // resume starts queries from their checkpoints. One reading of the log serves them all.
 func (d *delivery) resume(some ...*standing) {
 	e := d.run.engine
-	earliest := e.queries.tail.Position()
+	earliest, packs := e.queries.tail.Position(), []*pack(nil)
 	for _, q := range some {
 		if err := q.restore(e); err != nil {
 			q.halt(err)
 		} else if err := q.submit(e.failing(q.livePlan)); err != nil {
 			q.halt(err)
 		} else {
-			earliest = min(earliest, q.position)
+			earliest, packs = min(earliest, q.pack.position), joined(packs, q.pack)
 		}
 	}
 	tail := e.store.TailFrom(earliest + 1)
 	defer tail.Close()
-	d.catchUp(tail, some...)
+	d.catchUp(tail, packs...)
 	for _, q := range some {
 		if q.runs() && len(q.files) > 0 {
 			q.stale = true // they may have changed while it was away
@@ -90,26 +107,28 @@ func (d *delivery) resume(some ...*standing) {
 	}
 }
 
-// catchUp brings some queries as far as the others are.
-func (d *delivery) catchUp(tail *storage.Tail, some ...*standing) {
+// catchUp brings some packs as far as the others are, and puts them among those.
+func (d *delivery) catchUp(tail *storage.Tail, packs ...*pack) {
+	qs := &d.run.engine.queries
 	behind := func() bool {
-		return tail.Position() < d.run.engine.queries.tail.Position() && slices.ContainsFunc(some, (*standing).runs)
+		packs = slices.DeleteFunc(packs, (*pack).empty)
+		return tail.Position() < qs.tail.Position() && len(packs) > 0
 	}
 	for behind() {
 		for i := 0; i < round && behind(); i++ {
 			record, err := tail.Next()
-			for _, q := range some {
-				if q.runs() && err != nil {
-					q.halt(err)
-				} else if q.runs() && q.position < record.Position {
-					d.hand(q, q.take(tail, record, func(exec.Late) {}))
-				}
+			if err != nil {
+				haltAll(packs, err)
+				break
 			}
+			d.give(packs, tail, record, func(exec.Late) {}, func() {})
+			packs = merged(packs)
 		}
-		for _, q := range some {
-			d.saveIfDue(q)
-		}
+		d.saveIfDue(packs)
 		_ = d.commit() // the queries have been told
+	}
+	for _, k := range slices.DeleteFunc(packs, (*pack).empty) {
+		qs.packs = joined(qs.packs, k)
 	}
 }
 
@@ -136,9 +155,10 @@ func (r *run) controlQuery(c sql.Bound) error {
 	d.complete()
 	defer d.complete()
 	txn, next := e.store.Begin(), q.standingDefinition
+	d.unshares = e.store.Note(q.note(sharesNotes)) != nil
 	switch {
 	case c.Verb == catalog.DropQuery:
-		for _, prefix := range []string{queryNotes, progressNotes, checkpointNotes} {
+		for _, prefix := range []string{queryNotes, progressNotes, checkpointNotes, sharesNotes} {
 			txn.Note(q.note(prefix), nil)
 		}
 		txn.Hold(q.note(queryNotes), 0)
@@ -150,7 +170,7 @@ func (r *run) controlQuery(c sql.Bound) error {
 	default:
 		next.State, next.Late = stopped, q.lateRows()
 		if noteJSON(txn, q.note(queryNotes), next); q.runs() {
-			err = q.save(txn)
+			err = q.save(txn, nil)
 		}
 	}
 	if err == nil {
@@ -165,7 +185,7 @@ func (r *run) controlQuery(c sql.Bound) error {
 		d.resume(q)
 	}
 	if c.Verb == catalog.DropQuery {
-		e.queries.standing = slices.DeleteFunc(e.queries.standing, func(other *standing) bool { return other == q })
+		e.queries.delist(q.Name)
 		q.State = finished
 		e.couriers.writerGone()
 	}
@@ -178,17 +198,17 @@ func (r *run) controlQuery(c sql.Bound) error {
 // checkpoint saves the state of the standing queries that the log has moved on from, and lets go of that log.
 func (r *run) checkpoint(thorough bool) error {
 	// Tidying first puts the checkpoints in a log file of their own, so that the older ones can go.
-	return errors.Join(r.engine.store.Tidy(r.ctx, thorough), r.saveQueries(func(q *standing) bool { return q.behind || q.ticked }))
+	return errors.Join(r.engine.store.Tidy(r.ctx, thorough), r.saveQueries(func(k *pack) bool { return k.behind || k.ticked }))
 }
 
-func (r *run) saveQueries(chosen func(*standing) bool) error {
+func (r *run) saveQueries(chosen func(*pack) bool) error {
 	e, d := r.engine, &delivery{run: r}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
 	d.complete()
-	for _, q := range e.queries.standing {
-		if q.runs() && chosen(q) {
-			d.save(q)
+	for _, k := range e.queries.packs {
+		if !k.empty() && chosen(k) {
+			d.save(k)
 		}
 	}
 	err := d.commit()

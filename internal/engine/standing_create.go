@@ -35,7 +35,7 @@ func (r *run) createQuery(c sql.Bound) error {
 	if err != nil {
 		return err
 	}
-	q := &standing{position: view.Position, standingDefinition: standingDefinition{
+	q := &standing{standingDefinition: standingDefinition{
 		Name: c.Name, Text: c.Text, Zone: r.settings.zone, Priority: c.Priority, State: running, MemoryLimit: r.settings.memoryLimit,
 		Streams: r.scope.named, Queries: r.scope.queries, Files: p.inferredFiles(),
 		Variables: map[string]batch.Type{}, Routes: p.routesTo(insert), Fed: p.fed, Pins: r.scope.Pins(), Sites: p.sites, Transformers: transformerNames(insert.Plan),
@@ -69,16 +69,16 @@ func (r *run) createQuery(c sql.Bound) error {
 	err = admit()
 	qs.mu.Unlock()
 	if err = cmp.Or(err, p.updateVariables()); err == nil {
-		err = q.begin(p, insert)
+		err = q.begin(p, insert, view.Position)
 	}
 	if err == nil {
 		err = p.submit(e.failing(p))
 	}
 	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
 	if err == nil && c.FromBeginning {
-		q.graph.Context = r.ctx
-		err = p.feedHistory(q.graph, view, func() bool { return !q.ended })
-		q.graph.Context = nil
+		q.pack.graph.Context = r.ctx
+		err = p.feedHistory(&q.pack.graph, view, func() bool { return !q.ended })
+		q.pack.graph.Context = nil
 	}
 	if err = cmp.Or(err, q.err); err != nil {
 		q.halt(err)
@@ -104,7 +104,9 @@ func (r *run) launch(q *standing, tail *storage.Tail, history bool, admit func()
 		q.halt(err)
 		return nil, err
 	}
-	d.catchUp(tail, q)
+	if q.runs() {
+		d.catchUp(tail, q.pack)
+	}
 	d.complete()
 	e.couriers.writerGone() // it may have replaced one
 	return q.wantInput(e), nil
@@ -141,7 +143,7 @@ func (d *delivery) register(q *standing, before ...*storage.Txn) error {
 	e := d.run.engine
 	noteJSON(q.pending(), q.note(queryNotes), q.standingDefinition)
 	if !q.ended {
-		if err := q.save(q.txn); err != nil {
+		if err := q.save(q.txn, nil); err != nil {
 			return err
 		}
 	}

@@ -73,7 +73,6 @@ func (d *delivery) succeed(q *standing, tail *storage.Tail, history bool) error 
 	if err := q.skipTo(tail, e.queries.tail.Position()); err != nil {
 		return err
 	}
-	old.muted = false
 	old.inGraph.Drain()
 	last, fault := old.pending(), old.err
 	defer last.Abort()
@@ -96,7 +95,7 @@ func (q *standing) skipTo(tail *storage.Tail, position int64) error {
 		if err != nil {
 			return err
 		}
-		q.position = record.Position
+		q.pack.position = record.Position
 		q.heed(record)
 	}
 	return q.err
@@ -108,7 +107,7 @@ func (q *standing) hasUnread(e *Engine) bool {
 	if saved.restore(e) != nil || saved.inGraph.Waits() {
 		return true
 	}
-	tail := e.store.TailFrom(saved.position + 1)
+	tail := e.store.TailFrom(saved.pack.position + 1)
 	defer tail.Close()
 	for {
 		record, err := tail.Next()

@@ -105,10 +105,10 @@ func TestALargeStateStallsNoSource(t *testing.T) {
 		// While another query holds the log, saving this one is of no use.
 		r.do("CREATE QUERY other AS INSERT INTO n SELECT length(v) FROM s; STOP QUERY other")
 		publish(40, 60)
-		saved := r.queries.standingNamed("q").saved
+		saved := r.queries.standingNamed("q").pack.saved
 		r.do("INSERT INTO n VALUES (0)")
 		r.wait(2 * time.Second)
-		if r.expect("SELECT state FROM system.sources", "'waiting'"); r.queries.standingNamed("q").saved != saved {
+		if r.expect("SELECT state FROM system.sources", "'waiting'"); r.queries.standingNamed("q").pack.saved != saved {
 			t.Error("the state was saved again")
 		}
 		r.do("DROP QUERY other")

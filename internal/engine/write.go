@@ -26,11 +26,17 @@ type checker struct {
 	seen    int // rows so far
 }
 
-func newChecker(c *catalog.Command) (k *checker, err error) {
-	k = &checker{stored: storedOf(c.Check.Op.(*algebra.Scan)), oldest: batch.EndOfTime}
+func newChecker(c *catalog.Command) (*checker, error) {
+	k := &checker{stored: storedOf(c.Check.Op.(*algebra.Scan)), oldest: batch.EndOfTime}
 	k.columns = k.among(c.Check.Schema)
+	return k, k.start(c)
+}
+
+// start is needed again after an error.
+func (k *checker) start(c *catalog.Command) (err error) {
+	k.seen = 0
 	k.step, err = exec.NewStep(c.Check, batch.DefaultRows, batch.EndOfTime, k)
-	return k, err
+	return err
 }
 
 // check passes put the rows of b, which has no selection, as they are stored.

@@ -25,7 +25,7 @@ type node interface {
 type Program struct {
 	root   node
 	filter filter
-	empty  *batch.Vector
+	gives  batch.Type
 }
 
 // Compile prepares e for evaluation.
@@ -34,14 +34,14 @@ func Compile(e *algebra.Expr) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{root: root, filter: filterOf(root), empty: batch.NewVector(e.Type)}, nil
+	return &Program{root: root, filter: filterOf(root), gives: e.Type}, nil
 }
 
 // Eval returns one value for each row of b that counts. The vector is read-only,
 // may be a column of b, and is good until the next call or until b changes.
 func (p *Program) Eval(b *batch.Batch) (*batch.Vector, error) {
 	if b.Len() == 0 {
-		return p.empty, nil
+		return batch.NewVector(p.gives), nil
 	}
 	return p.root.eval(b, b.Sel)
 }
@@ -72,6 +72,9 @@ func Constant(e *algebra.Expr) (batch.Value, error) {
 }
 
 func compile(e *algebra.Expr) (node, error) {
+	if e.Op == algebra.OpColumn {
+		return &column{index: e.Index}, nil
+	}
 	out := batch.NewVector(e.Type)
 	args := make([]node, len(e.Args))
 	for i, arg := range e.Args {
@@ -81,8 +84,6 @@ func compile(e *algebra.Expr) (node, error) {
 		}
 	}
 	switch e.Op {
-	case algebra.OpColumn:
-		return &column{index: e.Index, out: out}, nil
 	case algebra.OpConst:
 		return &constant{value: e.Value, out: out}, nil
 	case algebra.OpVariable:
@@ -116,6 +117,9 @@ type column struct {
 func (c *column) eval(b *batch.Batch, rows []int32) (*batch.Vector, error) {
 	if countRows(b, rows) == b.N {
 		return b.Cols[c.index], nil
+	}
+	if c.out == nil {
+		c.out = batch.NewVector(b.Cols[c.index].Type)
 	}
 	c.out.Reset()
 	c.out.AppendRows(b.Cols[c.index], rows)

@@ -33,6 +33,9 @@ type Operator interface {
 // Selective operators take batches with a selection.
 type Selective interface{ TakesSelection() }
 
+// Sleeper is an operator that only passes on the watermarks below the one that it names, so that it can be spared them.
+type Sleeper interface{ Wakes() int64 }
+
 // Releaser is an operator whose memory is freed sooner if it is told that no more is wanted of it.
 type Releaser interface{ Release() }
 

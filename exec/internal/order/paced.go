@@ -135,3 +135,10 @@ func (p *paced) Waiting() int64 {
 	}
 	return newest
 }
+
+func (p *paced) Held() (rows int) {
+	for i := range p.Runs {
+		rows += p.Runs[i].Len()
+	}
+	return rows
+}

@@ -13,6 +13,8 @@ import (
 type Holder interface {
 	// Waiting returns the newest time of the rows that it holds, or NoTime.
 	Waiting() int64
+	// Held counts those rows.
+	Held() int
 }
 
 // reorder holds each row until no earlier one can still come.
@@ -124,11 +126,13 @@ func (r *reorder) release(mark int64) error {
 func (r *reorder) Advance(_ int, t int64) error { return r.release(t) }
 
 func (r *reorder) Waiting() int64 {
-	if r.Sorted.Len()+r.Unsorted.N == 0 {
+	if r.Held() == 0 {
 		return batch.NoTime
 	}
 	return r.Newest
 }
+
+func (r *reorder) Held() int { return r.Sorted.Len() + r.Unsorted.N }
 
 func (r *reorder) State(c *state.Codec) { state.Keep(c, &r.reorderState) }
 

@@ -82,6 +82,13 @@ func (w *periodic) pass(t int64, row int) error {
 
 func (w *periodic) Advance(_ int, t int64) error { return w.advance(t, w.pass) }
 
+func (w *periodic) Wakes() int64 {
+	if w.Panes.Len() == 0 {
+		return batch.EndOfTime
+	}
+	return w.NextEnd
+}
+
 func (w *periodic) State(c *state.Codec) {
 	state.Keep(c, &w.log)
 	state.Keep(c, &w.periodicState)

@@ -94,6 +94,16 @@ func (w *sliding) firing(t int64) batch.Firing {
 
 func (w *sliding) Advance(_ int, t int64) error { return w.advance(t, w.pass) }
 
+func (w *sliding) Wakes() int64 {
+	switch {
+	case w.Open:
+		return w.Now + 1
+	case w.spec.OnChange && w.Panes.Len() > 0:
+		return algebra.AddTime(w.Panes.Front().Until, 1)
+	}
+	return batch.EndOfTime
+}
+
 func (w *sliding) State(c *state.Codec) {
 	state.Keep(c, &w.log)
 	state.Keep(c, &w.slidingState)
