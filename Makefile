@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 
 # For bench. BENCHFLAGS takes the flags that `go run ./bench -h` lists.
 ROWS ?= 10000000
-RUNS ?= 3
+RUNS ?= 5
 
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
@@ -62,7 +62,7 @@ race:
 	CGO_ENABLED=1 $(GO) test -race -short -tags assert ./...
 
 bench: build duckdb
-	$(GO) run ./bench -moteql bin/moteql -duckdb "$(PEER)" -rows $(ROWS) -runs $(RUNS) $(BENCHFLAGS)
+	$(GO) run ./bench -moteql bin/moteql -duckdb "$(PEER)" $(if $(wildcard $(FLINK)/lib),-flink "$(FLINK)") -rows $(ROWS) -runs $(RUNS) $(BENCHFLAGS)
 
 bench-live: build servers
 	$(GO) run ./bench/live -moteql bin/moteql $(BENCHFLAGS)

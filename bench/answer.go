@@ -27,11 +27,11 @@ func compareAnswers(ourFile, theirFile string) (rows int, err error) {
 		return rows, err
 	}
 	if len(ours) != len(theirs) {
-		return rows, fmt.Errorf("MoteQL has %d rows, and DuckDB %d", rows, len(theirs)-1)
+		return rows, fmt.Errorf("MoteQL has %d rows, and its peer %d", rows, len(theirs)-1)
 	}
 	for i := range ours {
 		if !slices.EqualFunc(ours[i], theirs[i], sameCell) {
-			return rows, fmt.Errorf("MoteQL has the row %v, where DuckDB has %v", ours[i], theirs[i])
+			return rows, fmt.Errorf("MoteQL has the row %v, where its peer has %v", ours[i], theirs[i])
 		}
 	}
 	return rows, nil

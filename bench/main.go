@@ -24,6 +24,7 @@ var workloads = []string{"filter", "tumble", "hop", "slide", "asof", "json", "pa
 
 type bench struct {
 	moteql, duckdb string // programs
+	flink          string // its folder, or ""
 	data           string
 	wide           bool
 	rows, runs     int
@@ -35,9 +36,10 @@ func main() {
 	var b bench
 	flag.StringVar(&b.moteql, "moteql", "bin/moteql", "the MoteQL `program`")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "the DuckDB `program`")
+	flag.StringVar(&b.flink, "flink", "", "the `folder` of a Flink to run too")
 	flag.StringVar(&b.data, "data", "bench/data", "the `folder` that keeps generated input, in a subfolder for each number of rows")
 	flag.IntVar(&b.rows, "rows", 10_000_000, "readings in the input")
-	flag.IntVar(&b.runs, "runs", 3, "runs of each workload in each engine")
+	flag.IntVar(&b.runs, "runs", 5, "runs of each workload in each engine")
 	flag.BoolVar(&b.wide, "wide", false, "use the second data set: twenty columns, quotes, integer keys, epoch times and NULLs")
 	chosen := flag.String("workloads", strings.Join(workloads, ","), "the `list` of workloads to run")
 	flag.Parse()
@@ -115,8 +117,12 @@ func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
+	flink, err := b.competeWithFlink(ctx, contests, answers)
+	if err != nil {
+		return err
+	}
 	table, disagreement := tabulate(contests)
-	_, err = fmt.Fprintf(out, "%d rows, %d cores, median of %d; ratios are MoteQL over DuckDB\n\n%s\n%s%s", b.rows, runtime.NumCPU(), b.runs, table, growth, sizes)
+	_, err = fmt.Fprintf(out, "%d rows, %d cores, median of %d; ratios are MoteQL over DuckDB\n\n%s\n%s%s%s", b.rows, runtime.NumCPU(), b.runs, table, growth, sizes, flink)
 	return errors.Join(err, disagreement)
 }
 

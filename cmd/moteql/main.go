@@ -42,6 +42,8 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(30)
 	}
+	// Work that lasts is worth a few page faults for the room.
+	time.AfterFunc(40*time.Millisecond, shedStartUpCode)
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // shedStartUpCode unmaps the program's code, of which the kernel maps again what is used. Starting up
-// runs a little of every package, and each touch maps much around it that a server never needs.
+// runs a little of every package, and each touch maps much around it that is never needed.
 func shedStartUpCode() {
 	self, err := procfs.Self()
 	if err != nil {

@@ -106,7 +106,7 @@ func TestAnUnsetClockHoldsNoTime(t *testing.T) {
 func TestAnUnreadTimeIsOneBadRow(t *testing.T) {
 	inRig(t, false, func(r *rig) {
 		r.do("CREATE STREAM s (ts TIMESTAMP, id TEXT, v INT) WITH (connector = 'rig', retention = '1d')")
-		r.publish(reading("a", 0, 1), `{"v": 2}`, "946684800,a,3")
+		r.publish(`{"ts": 7, "v": 1}`, `{"v": 2}`, "9,a,3")
 		r.expect(losses3+"; SELECT line, action, cause LIKE '%set time_format to epoch_s%' FROM system.errors ORDER BY line", "0,3,0 1,'skip',TRUE 2,'skip',FALSE 3,'skip',TRUE")
 	})
 }

@@ -227,3 +227,13 @@ func TestSizes(t *testing.T) {
 		}
 	}
 }
+
+func TestShortFloatsAreSpelledAsStrconvDoes(t *testing.T) {
+	dice := rand.New(rand.NewPCG(7, 8))
+	for range 20000 {
+		x := float64(dice.Int64N(1<<dice.IntN(56))) / math.Pow10(dice.IntN(8)) * float64(1-2*dice.IntN(2))
+		if got := strings.TrimSuffix(string(AppendFloat(nil, x)), ".0"); !strings.Contains(got, "e") && got != strconv.FormatFloat(x, 'f', -1, 64) {
+			t.Fatalf("%v is spelled %s", x, got)
+		}
+	}
+}
