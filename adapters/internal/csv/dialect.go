@@ -50,9 +50,21 @@ func (d dialect) isBlank(line []byte) bool {
 	return true
 }
 
-// Cut hops from quote to quote, and must agree with scan on which ones open a field.
+// Cut returns the length of the whole records at the start of text.
 func (d dialect) Cut(text []byte) int {
 	text = text[:lines.CutLines(text)]
+	if bytes.IndexByte(text, '"') < 0 {
+		return len(text)
+	}
+	regular := 0
+	if d.delimiter != 0 {
+		regular = regularLines(text, d.delimiter)
+	}
+	return regular + d.cutByQuote(text[regular:])
+}
+
+// cutByQuote hops from quote to quote, and must agree with scan on which ones open a field.
+func (d dialect) cutByQuote(text []byte) int {
 	start := 0                              // of the current record
 	stop := bytes.IndexByte(text, '\n') + 1 // of the line that at is in
 	for at := 0; ; {
@@ -145,6 +157,7 @@ func (d dialect) scan(r *record, at, end int) int {
 				r.flaw = "has a quote that is never closed"
 				return end
 			}
+			r.breaks += int32(bytes.Count(text[first:closing], []byte{'\n'}))
 			field, at = r.quoted(first+1, closing, doubled), closing+1
 			if after := d.skipSpaces(text, at); !atLineEnd(text, after) && !d.isDelimiter(text[after]) && !d.isDelimiter(text[at]) {
 				r.flaw = "has text after a closing quote"
@@ -188,7 +201,6 @@ func atLineEnd(text []byte, at int) bool {
 }
 
 func (r *record) quoted(from, to int, doubled bool) cell.Cell {
-	r.breaks += int32(bytes.Count(r.text[from:to], []byte{'\n'}))
 	if doubled {
 		escaped := r.text[from:to]
 		from = len(r.text)

@@ -13,7 +13,7 @@ import (
 	"github.com/moteql/moteql/internal/literal"
 )
 
-// splitter first indexes a chunk's delimiters, line breaks and quotes. A plain
+// splitter first indexes where a chunk's fields and lines end. A plain
 // row is then only a run of width entries in the index, and its cells are cut
 // out a column at a time. Any other line goes to dialect.scan.
 type splitter struct {
@@ -80,12 +80,12 @@ func (s *splitter) dropLeadingSpaces(cells [][]cell.Cell, rows int) {
 	}
 }
 
-// countPlain returns how many of the next lines have the right number of fields and no quotes.
+// countPlain returns how many of the next lines have the right number of fields, and regular quotes if any.
 func (s *splitter) countPlain(most int) int {
 	text, stops, at, width, spare := s.text, s.index.stops, s.at, s.width, s.width-s.needed
 	breaks := s.index.breaks[:min(most, len(s.index.breaks))]
 	for n, end := range breaks {
-		if last := n*width + width - 1; last >= len(stops) || stops[last] != end || text[end] != '\n' || s.wary[text[at]] && s.passesOver(text[at:end]) ||
+		if last := n*width + width - 1; last >= len(stops) || stops[last] != end || s.wary[text[at]] && s.passesOver(text[at:end]) ||
 			spare > 0 && end-stops[last-spare] != int32(spare) && (end-stops[last-spare] != int32(spare)+1 || text[end-1] != '\r') {
 			return n
 		}
@@ -129,9 +129,21 @@ func (s *splitter) cutPlain(n int, cells [][]cell.Cell, e *scan.Extent) {
 				}
 			}
 		}
+		if s.index.quoted {
+			s.unquote(out)
+		}
 	}
 	e.AddLines(n)
 	s.index.stops, s.index.breaks, s.at = s.index.stops[len(stops):], s.index.breaks[n:], int(stops[len(stops)-1])+1
+}
+
+func (s *splitter) unquote(cells []cell.Cell) {
+	for k, c := range cells {
+		if s.text[c.From] == '"' {
+			from, to := int(c.From)+1, int(c.To)-1
+			cells[k] = s.quoted(from, to, s.index.doubled && bytes.IndexByte(s.text[from:to], '"') >= 0)
+		}
+	}
 }
 
 func (s *splitter) scanLine(cells [][]cell.Cell, e *scan.Extent) {

@@ -1,5 +1,5 @@
 SET asof_loop_join_threshold = 0;
-CREATE MACRO wide(path) AS TABLE SELECT epoch_ms(ts) AS ts, sensor, temp, hum, volt FROM read_csv(path, auto_detect = false, header = true,
+CREATE MACRO wide(path) AS TABLE SELECT epoch_ms(ts) AS ts, sensor, temp, hum, volt FROM read_csv(path, auto_detect = false, header = true, escape = '"',
   columns = {site: 'TEXT', sensor: 'BIGINT', ts: 'BIGINT', counter: 'BIGINT', hum: 'DOUBLE', temp: 'DOUBLE', volt: 'DOUBLE',
     alarm: 'TEXT', firmware: 'TEXT', rssi: 'INT', hops: 'INT', x: 'DOUBLE', y: 'DOUBLE', z: 'DOUBLE', lux: 'INT', co2: 'INT',
     door: 'BOOLEAN', hpa: 'DOUBLE', channel: 'INT', status: 'TEXT'});
