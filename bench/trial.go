@@ -34,6 +34,9 @@ func (b *bench) script(engine, workload string) string {
 	if workload == "stored" { // load has left them in the database
 		return query(engine, workload)
 	}
+	if workload == "slide" { // last() passes over NULL, so where there are any both engines leave them out
+		workload = b.shaped(workload)
+	}
 	return query(engine, b.shaped("setup")) + query(engine, workload)
 }
 

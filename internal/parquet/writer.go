@@ -22,6 +22,9 @@ const (
 	groupBytes = 32 << 20
 )
 
+// dictionaryBytes is where a column gives up its dictionary for the rest of a group. A larger one saves little room and is slow to fill.
+const dictionaryBytes = 128 << 10
+
 // Writer writes rows as a Parquet file.
 type Writer struct {
 	out         *bufio.Writer
@@ -42,7 +45,7 @@ type Writer struct {
 func NewWriter(w io.Writer, columns batch.Schema, sorted int) (*Writer, error) {
 	var fields schema.FieldList
 	var durations []string
-	options := []pq.WriterProperty{pq.WithCompression(compress.Codecs.Snappy)}
+	options := []pq.WriterProperty{pq.WithCompression(compress.Codecs.Snappy), pq.WithDictionaryPageSizeLimit(dictionaryBytes)}
 	for i, name := range columns.Names() {
 		field, err := fieldOf(name, columns[i].Type)
 		if err != nil {

@@ -12,6 +12,9 @@ type merger struct {
 	*Sort
 	heap []head
 	rows *batch.Batch
+	// mingled says that the runs have lately taken turns every few rows.
+	mingled bool
+	fronts  *batch.Batch
 }
 
 // head is a run that has rows left, and the rank of the next one.
@@ -22,6 +25,7 @@ type head struct {
 }
 
 func (m *merger) start() error {
+	m.heap = m.heap[:0]
 	for i := range m.Runs {
 		if r := &m.Runs[i]; len(r.Pages) > 0 {
 			if err := m.load(&r.Pages[0], nil); err != nil {
@@ -92,31 +96,84 @@ func (m *merger) sink(i int) {
 
 // next returns the next rows, or none at the end.
 func (m *merger) next() (*batch.Batch, error) {
+	const fewRows = 8
 	m.rows.Reset()
-	for room := m.out.BatchRows; room > 0 && len(m.heap) > 0; {
+	if m.mingled && len(m.heap) > 1 && m.out.BatchRows >= fewRows*len(m.heap) {
+		err := m.sortFronts(m.out.BatchRows / len(m.heap))
+		m.mingled = m.rows.N >= fewRows*len(m.heap)
+		return m.rows, err
+	}
+	turns := 0
+	for room := m.out.BatchRows; room > 0 && len(m.heap) > 0; turns++ {
 		r := &m.Runs[m.heap[0].run]
 		rows := r.Pages[0].Rows
 		to := m.lead(r.Row, min(rows.N, r.Row+room))
 		m.rows.AppendRange(rows, r.Row, to)
-		room, r.Row = room-(to-r.Row), to
-		if to == rows.N {
-			m.Bytes -= rows.Size()
-			r.Pages[0].Rows = nil
-			r.Pages, r.Row = r.Pages[1:], 0
-			if len(r.Pages) == 0 {
-				m.heap[0] = m.heap[len(m.heap)-1]
-				m.heap = m.heap[:len(m.heap)-1]
-				m.sink(0)
-				continue
-			}
-			if err := m.load(&r.Pages[0], rows); err != nil {
-				return nil, err
-			}
+		room -= to - r.Row
+		if err := m.pass(r, to); err != nil {
+			return nil, err
 		}
-		m.heap[0] = m.headAt(m.heap[0].run, r.Row)
+		if len(r.Pages) == 0 {
+			m.heap[0] = m.heap[len(m.heap)-1]
+			m.heap = m.heap[:len(m.heap)-1]
+		} else {
+			m.heap[0] = m.headAt(m.heap[0].run, r.Row)
+		}
 		m.sink(0)
 	}
+	m.mingled = m.rows.N < fewRows*turns
 	return m.rows, nil
+}
+
+// pass moves a run on to a row of its first page, or to the next page.
+func (m *merger) pass(r *run, to int) error {
+	rows := r.Pages[0].Rows
+	if r.Row = to; to < rows.N {
+		return nil
+	}
+	m.Bytes -= rows.Size()
+	r.Pages[0].Rows = nil
+	if r.Pages, r.Row = r.Pages[1:], 0; len(r.Pages) == 0 {
+		return nil
+	}
+	return m.load(&r.Pages[0], rows)
+}
+
+// sortFronts takes up to share rows of each run and sorts them together, which is quicker than a turn of
+// the heap for each row. It stops at the least of the shares' last rows, since no row that is left can come before that.
+func (m *merger) sortFronts(share int) error {
+	limitOf := func(r *run) int { return min(r.Pages[0].Rows.N, r.Row+share) }
+	var bound *batch.Batch
+	boundRun, boundRow := 0, 0
+	for i := range m.Runs {
+		if r := &m.Runs[i]; len(r.Pages) > 0 && (bound == nil || m.keys.compare(r.Pages[0].Rows, limitOf(r)-1, bound, boundRow) < 0) {
+			bound, boundRun, boundRow = r.Pages[0].Rows, i, limitOf(r)-1
+		}
+	}
+	m.fronts.Reset()
+	for i := range m.Runs {
+		r := &m.Runs[i]
+		if len(r.Pages) == 0 {
+			continue
+		}
+		rows := r.Pages[0].Rows
+		to := r.Row + sort.Search(limitOf(r)-r.Row, func(k int) bool {
+			order := m.keys.compare(rows, r.Row+k, bound, boundRow)
+			return order > 0 || order == 0 && i > boundRun
+		})
+		m.fronts.AppendRange(rows, r.Row, to)
+		r.Row = to
+	}
+	m.rows.AppendRows(m.fronts, m.sorter.Sort(m.keys, m.fronts))
+	// Pages are turned last, as the bound's page may be reused for the next.
+	for i := range m.Runs {
+		if r := &m.Runs[i]; len(r.Pages) > 0 {
+			if err := m.pass(r, r.Row); err != nil {
+				return err
+			}
+		}
+	}
+	return m.start()
 }
 
 // lead returns where, up to limit, the first run's rows stop coming before all others.

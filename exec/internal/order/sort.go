@@ -145,7 +145,7 @@ func (s *Sort) Advance(_ int, t int64) error {
 // Pump sends on the next rows.
 func (s *Sort) Pump() error {
 	if s.merger == nil {
-		s.merger = &merger{Sort: s, rows: batch.New(s.Rows.Types())}
+		s.merger = &merger{Sort: s, rows: batch.New(s.Rows.Types()), fronts: batch.New(s.Rows.Types())}
 		if err := s.merger.start(); err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func TestSortAgreesWithComparing(t *testing.T) {
 		{batch.BoolOf(false), batch.BoolOf(true)},
 	}
 	schema := batch.Schema{{Type: batch.Int}, {Type: batch.Double}, {Type: batch.Text}, {Type: batch.Bool}, {Type: batch.Int}}
-	for seed := range uint64(60) {
+	for seed := range uint64(120) {
 		r, all := rand.New(rand.NewPCG(seed, 0)), batch.New(schema.Types())
 		for ; all.N < 2000; all.N++ {
 			for c, values := range choices {
@@ -71,7 +71,7 @@ func TestSortAgreesWithComparing(t *testing.T) {
 		slices.SortStableFunc(want, func(i, j int64) int { return keys.compare(all, int(i), all, int(j)) })
 
 		spilled, got, allowance := &pages{}, &collector{}, []int{40 << 10, 1 << 30}[seed%2]
-		s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: keys}, spilled, func() int { return allowance }, flow.Out{Sink: got, BatchRows: 50})
+		s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: keys}, spilled, func() int { return allowance }, flow.Out{Sink: got, BatchRows: []int{50, 200, 900}[seed%3]})
 		var err error
 		for from := 0; from < all.N && err == nil; from += 100 {
 			part := batch.New(schema.Types())
