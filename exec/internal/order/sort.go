@@ -1,6 +1,7 @@
 package order
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/flow"
@@ -29,8 +30,10 @@ type Sort struct {
 	allowance func() int
 	sortState
 
-	sorter Sorter
-	merger *merger
+	sorter  Sorter
+	sorting []*piece // oldest first
+	idle    *piece
+	merger  *merger
 }
 
 type sortState struct {
@@ -77,7 +80,7 @@ func (s *Sort) Push(_ int, b *batch.Batch) error {
 		s.Rows.Append(best)
 		return nil
 	}
-	s.cutRun()
+	s.cutPiece(s.sortersAllowed())
 	return s.spill()
 }
 
@@ -89,35 +92,46 @@ func (s *Sort) unsortedBytes() int {
 	return size
 }
 
-func (s *Sort) cutRun() {
-	if s.Rows.N == 0 {
-		return
-	}
-	rows := s.sorter.Sort(s.keys, s.Rows)
-	if s.top > 0 {
-		rows = rows[:min(s.top, int64(len(rows)))]
-	}
-	if len(s.Runs) == 0 || s.keys.compare(s.Rows, int(rows[0]), s.Newest, 0) < 0 {
-		s.Runs = append(s.Runs, run{})
-	}
-	// Merging holds a page of every run, so short runs get short pages.
-	pageRows, last := min(s.out.BatchRows, max(32, len(rows)/32)), &s.Runs[len(s.Runs)-1]
-	for chunk := range slices.Chunk(rows, pageRows) {
-		p := batch.New(s.Rows.Types())
-		for i, v := range p.Cols {
-			v.Reserve(len(chunk), len(s.Rows.Cols[i].Data)*len(chunk)/s.Rows.N)
+// cutPiece has the unsorted rows sorted, and waits until no more than so many pieces are being worked on.
+func (s *Sort) cutPiece(most int) {
+	if s.Rows.N > 0 {
+		p := s.idle
+		if s.idle = nil; p == nil {
+			p = &piece{rows: batch.New(s.Rows.Types())}
 		}
-		p.AppendRows(s.Rows, chunk)
-		last.Pages, s.Bytes = append(last.Pages, page{Rows: p}), s.Bytes+p.Size()
+		p.size, p.rows, s.Rows = s.unsortedBytes(), s.Rows, p.rows
+		p.done.Go(func() { p.sort(s.keys, s.top, s.out.BatchRows) })
+		s.sorting = append(s.sorting, p)
 	}
-	s.Newest.Reset()
-	s.Newest.AppendRows(s.Rows, rows[len(rows)-1:])
-	s.Rows.Reset()
+	s.collect(most)
+}
+
+// collect adds the oldest pieces to the runs, until so many are left.
+func (s *Sort) collect(left int) {
+	for ; len(s.sorting) > left; s.sorting = slices.Delete(s.sorting, 0, 1) {
+		p := s.sorting[0]
+		p.done.Wait()
+		if len(s.Runs) == 0 || s.keys.compare(p.pages[0].Rows, 0, s.Newest, 0) < 0 {
+			s.Runs = append(s.Runs, run{})
+		}
+		last, end := &s.Runs[len(s.Runs)-1], p.pages[len(p.pages)-1].Rows
+		for _, page := range p.pages {
+			last.Pages, s.Bytes = append(last.Pages, page), s.Bytes+page.Rows.Size()
+		}
+		s.Newest.Reset()
+		s.Newest.AppendRange(end, end.N-1, end.N)
+		s.idle, p.pages = p, nil
+	}
+}
+
+// sortersAllowed is how many pieces may be sorted while more rows come in: none where memory is short.
+func (s *Sort) sortersAllowed() int {
+	return min(runtime.GOMAXPROCS(0), s.allowance()/(8*maxRunBytes))
 }
 
 // spill moves the newest pages to disk until the rest fit.
 func (s *Sort) spill() (err error) {
-	room := s.allowance() - min(maxRunBytes, s.allowance()/2)
+	room := s.allowance() - min(maxRunBytes, s.allowance()/2) - s.sortingBytes()
 	for r := len(s.Runs) - 1; r >= 0 && s.Bytes > room; r-- {
 		for i := len(s.Runs[r].Pages) - 1; i >= 0 && s.Bytes > room; i-- {
 			p := &s.Runs[r].Pages[i]
@@ -136,8 +150,8 @@ func (s *Sort) spill() (err error) {
 // Advance sorts the last rows when the input ends.
 func (s *Sort) Advance(_ int, t int64) error {
 	if t == batch.EndOfTime {
-		s.cutRun()
-		s.Rows, s.sorter = batch.New(s.Rows.Types()), Sorter{}
+		s.cutPiece(0)
+		s.Rows, s.sorter, s.idle = batch.New(s.Rows.Types()), Sorter{}, nil
 	}
 	return nil
 }
@@ -164,7 +178,17 @@ func (s *Sort) Pump() error {
 }
 
 // State lists the rows in memory, and the numbers of the pages on disk.
-func (s *Sort) State(c *state.Codec) { state.Keep(c, &s.sortState) }
+func (s *Sort) State(c *state.Codec) {
+	s.collect(0)
+	state.Keep(c, &s.sortState)
+}
 
 // Size returns the bytes held.
-func (s *Sort) Size() int { return s.Bytes + s.unsortedBytes() }
+func (s *Sort) Size() int { return s.Bytes + s.unsortedBytes() + s.sortingBytes() }
+
+func (s *Sort) sortingBytes() (size int) {
+	for _, p := range s.sorting {
+		size += p.size
+	}
+	return size
+}

@@ -86,3 +86,31 @@ func TestSortAgreesWithComparing(t *testing.T) {
 		}
 	}
 }
+
+func TestPiecesSortedTogetherKeepTheOrderOfTies(t *testing.T) {
+	const rows, instants = 1 << 20, 1 << 10
+	schema, got := batch.Schema{{Type: batch.Int}}, &collector{}
+	s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: Keys{{Expr: algebra.EventTime()}}}, &pages{}, func() int { return 1 << 30 }, flow.Out{Sink: got, BatchRows: 4096})
+	var err error
+	for id := int64(0); id < rows && err == nil; {
+		part := batch.New(schema.Types())
+		for ; part.N < 4096; part.N, id = part.N+1, id+1 {
+			part.Cols[0].Ints, part.Time = append(part.Cols[0].Ints, id), append(part.Time, id%instants)
+		}
+		err = s.Push(0, part)
+	}
+	if len(s.sorting) == 0 {
+		t.Error("no piece is sorted beside the input")
+	}
+	for err = errors.Join(err, s.Advance(0, batch.EndOfTime)); err == nil && !got.ended; {
+		err = s.Pump()
+	}
+	if err != nil || len(got.ids) != rows {
+		t.Fatalf("%d rows, and error %v", len(got.ids), err)
+	}
+	for i, id := range got.ids {
+		if want := int64(i%(rows/instants)*instants + i/(rows/instants)); id != want {
+			t.Fatalf("row %d is %d, not %d", i, id, want)
+		}
+	}
+}
