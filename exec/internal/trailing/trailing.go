@@ -81,18 +81,15 @@ type trailing struct {
 type trailingState struct {
 	Keys   state.Keys
 	Groups []trailingGroup
-	Parts  state.Deque[trailingPart] // oldest first
+	// These have each part's group and the time when it leaves, oldest first.
+	Owners state.Deque[int32]
+	Untils state.Deque[int64]
 	// Open lists the groups that have rows at Now.
 	Open []int32
 	Now  int64
 }
 
 type trailingGroup struct{ OpenPart, Parts int32 }
-
-type trailingPart struct {
-	Until int64
-	Group int32
-}
 
 func newTrailing(n *algebra.Node, spec *algebra.Aggregate, length int64, out flow.Out) *trailing {
 	keys := algebra.Exprs(spec.Keys)
@@ -162,11 +159,13 @@ func (a *trailing) fire(row int) {
 	for _, id := range open {
 		g := &a.Groups[id]
 		a.results[n], a.parts[n], a.upTo[n], a.rows.Time[n] = id, g.OpenPart, int32(row), now
-		a.Parts.Push(trailingPart{until, id})
+		a.Owners.Push(id)
+		a.Untils.Push(until)
 		g.OpenPart, g.Parts, n = 0, g.Parts+1, n+1
 	}
-	for a.Parts.Front().Until <= now {
-		id := a.Parts.Pop().Group
+	for *a.Untils.Front() <= now {
+		a.Untils.Pop()
+		id := a.Owners.Pop()
 		a.Groups[id].Parts--
 		a.leaving = append(a.leaving, id)
 	}
@@ -219,7 +218,7 @@ func (a *trailing) State(c *state.Codec) {
 }
 
 func (a *trailing) Size() int {
-	size := a.Keys.Size() + state.SizeOf(a.Groups) + a.Parts.Size() + state.SizeOf(a.Open) + a.fold.Size()
+	size := a.Keys.Size() + state.SizeOf(a.Groups) + a.Owners.Size() + a.Untils.Size() + state.SizeOf(a.Open) + a.fold.Size()
 	for _, l := range a.lasts {
 		size += l.size()
 	}
