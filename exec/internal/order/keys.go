@@ -136,6 +136,9 @@ func (s *Sorter) sortEntries(keys Keys, b *batch.Batch, entries []entry) {
 	} else if !rising {
 		s.sortPrefixes(entries)
 	}
+	if byTime && len(keys) == 1 {
+		return
+	}
 	for from, to := 0, 0; from < len(entries); from = to {
 		for to = from + 1; to < len(entries) && entries[to].prefix == entries[from].prefix; {
 			to++
