@@ -122,19 +122,6 @@ func own[V value](x *V) {
 	}
 }
 
-// writer returns a function that appends values to out.
-func writer[V value](out *batch.Vector) (write func(V)) {
-	switch f := any(&write).(type) {
-	case *func(int64):
-		*f = func(x int64) { out.Ints = append(out.Ints, x) }
-	case *func(float64):
-		*f = out.AppendFloat
-	case *func(string):
-		*f = out.AppendString
-	}
-	return write
-}
-
 // filler appends values to a vector in bulk.
 type filler[V value] struct{ texts []string }
 
