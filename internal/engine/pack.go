@@ -60,26 +60,49 @@ func newPack(q *standing, position int64) *pack {
 	return k
 }
 
-// joined returns some packs with the members of one more among them.
-func joined(packs []*pack, k *pack) []*pack {
-	if k.kind == "" {
-		return append(packs, k)
+// packing gathers packs, and makes one of those that have come to the same place.
+type packing struct {
+	packs []*pack
+	at    map[packPlace]*pack
+}
+
+type packPlace struct {
+	kind     string
+	position int64
+}
+
+func (p *packing) add(k *pack) {
+	place := packPlace{k.kind, k.position}
+	if to := p.at[place]; to != nil {
+		to.absorb(k)
+		return
 	}
-	i := slices.IndexFunc(packs, func(other *pack) bool { return other.kind == k.kind && other.position == k.position && !other.empty() })
-	if i < 0 {
-		return append(packs, k)
+	if p.packs = append(p.packs, k); k.kind != "" {
+		p.at[place] = k
 	}
-	to := packs[i]
-	to.graph.Adopt(&k.graph)
-	to.touched = append(to.touched, k.touched...)
-	for q := range k.members {
-		to.admit(q)
+}
+
+// merged returns the packs that have members, as few as they can be made.
+func merged(packs []*pack) []*pack {
+	p := packing{at: map[packPlace]*pack{}}
+	for _, k := range packs {
+		if !k.empty() {
+			p.add(k)
+		}
 	}
-	if k.saved.Before(to.saved) {
-		to.saved = k.saved
+	return p.packs
+}
+
+func (k *pack) absorb(other *pack) {
+	k.graph.Adopt(&other.graph)
+	k.touched = append(k.touched, other.touched...)
+	for q := range other.members {
+		k.admit(q)
 	}
-	to.taken, to.weight, to.behind, to.ticked = max(to.taken, k.taken), max(to.weight, k.weight), to.behind || k.behind, to.ticked || k.ticked
-	return packs
+	if other.saved.Before(k.saved) {
+		k.saved = other.saved
+	}
+	k.taken, k.weight, k.behind, k.ticked = max(k.taken, other.taken), max(k.weight, other.weight), k.behind || other.behind, k.ticked || other.ticked
 }
 
 // admit has a new member use what it has in common with an earlier one, and let go of what only its start needed.
@@ -112,16 +135,6 @@ type kit struct {
 	run    *run
 	insert *catalog.Command
 	sink   *checker
-}
-
-// merged makes one of the packs that have come to the same place.
-func merged(packs []*pack) (fewer []*pack) {
-	for _, k := range packs {
-		if !k.empty() {
-			fewer = joined(fewer, k)
-		}
-	}
-	return fewer
 }
 
 func haltAll(packs []*pack, cause error) {

@@ -87,19 +87,20 @@ func (e *Engine) resumeQueries() {
 // resume starts queries from their checkpoints. One reading of the log serves them all.
 func (d *delivery) resume(some ...*standing) {
 	e := d.run.engine
-	earliest, packs := e.queries.tail.Position(), []*pack(nil)
+	earliest, restored := e.queries.tail.Position(), packing{at: map[packPlace]*pack{}}
 	for _, q := range some {
 		if err := q.restore(e); err != nil {
 			q.halt(err)
 		} else if err := q.submit(e.failing(q.livePlan)); err != nil {
 			q.halt(err)
 		} else {
-			earliest, packs = min(earliest, q.pack.position), joined(packs, q.pack)
+			earliest = min(earliest, q.pack.position)
+			restored.add(q.pack)
 		}
 	}
 	tail := e.store.TailFrom(earliest + 1)
 	defer tail.Close()
-	d.catchUp(tail, packs...)
+	d.catchUp(tail, restored.packs...)
 	for _, q := range some {
 		if q.runs() && len(q.files) > 0 {
 			q.stale = true // they may have changed while it was away
@@ -108,28 +109,31 @@ func (d *delivery) resume(some ...*standing) {
 }
 
 // catchUp brings some packs as far as the others are, and puts them among those.
-func (d *delivery) catchUp(tail *storage.Tail, packs ...*pack) {
-	qs := &d.run.engine.queries
+// Each waits until the log has been read up to its own place, so a record costs nothing for those that are past it.
+func (d *delivery) catchUp(tail *storage.Tail, waiting ...*pack) {
+	qs, packs := &d.run.engine.queries, []*pack(nil)
+	slices.SortStableFunc(waiting, func(a, b *pack) int { return cmp.Compare(a.position, b.position) })
 	behind := func() bool {
-		packs = slices.DeleteFunc(packs, (*pack).empty)
-		return tail.Position() < qs.tail.Position() && len(packs) > 0
+		for ; len(waiting) > 0 && waiting[0].position <= tail.Position(); waiting = waiting[1:] {
+			packs = append(packs, waiting[0])
+		}
+		packs = merged(packs)
+		return tail.Position() < qs.tail.Position() && len(packs)+len(waiting) > 0
 	}
 	for behind() {
 		for i := 0; i < round && behind(); i++ {
 			record, err := tail.Next()
 			if err != nil {
-				haltAll(packs, err)
+				haltAll(slices.Concat(packs, waiting), err)
+				waiting = nil
 				break
 			}
 			d.give(packs, tail, record, func(exec.Late) {}, func() {})
-			packs = merged(packs)
 		}
 		d.saveIfDue(packs)
 		_ = d.commit() // the queries have been told
 	}
-	for _, k := range slices.DeleteFunc(packs, (*pack).empty) {
-		qs.packs = joined(qs.packs, k)
-	}
+	qs.packs = merged(slices.Concat(qs.packs, packs, waiting))
 }
 
 func (qs *queries) find(c sql.Bound) (*standing, error) {

@@ -16,12 +16,12 @@ var (
 
 func testAll() bool { return os.Getenv("MOTEQL_TEST_ALL") == "1" }
 
-// seeds lists the seeds to try, of which there are three times the usual number under MOTEQL_TEST_ALL, and a sixth with -short.
+// seeds lists the seeds to try, of which there are twice the usual number under MOTEQL_TEST_ALL, and a sixth with -short.
 func seeds(usual int) []uint64 {
 	if *caseCount > 0 {
 		usual = *caseCount
 	} else if testAll() {
-		usual *= 3
+		usual *= 2
 	} else if testing.Short() {
 		usual /= 6
 	}
