@@ -30,7 +30,7 @@ type Spiller = order.Spiller
 type Env struct {
 	BatchRows   int
 	MemoryLimit int64
-	// Threads, if more than 1, lets costly branches run in parallel, and says how many to start before their rows are asked for.
+	// Threads, if more than 1, lets costly branches and the pieces of a sort run in parallel, and says how many to start before their rows are asked for.
 	Threads int
 	Spiller Spiller
 	Open    scan.Opener

@@ -28,7 +28,7 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 	case *algebra.Reorder:
 		return order.NewReorder(n, op, func(b *batch.Batch) error { return env.Late(n, b) }, out), nil
 	case *algebra.Sort:
-		return order.NewSort(n, op, env.Spiller, allowance, out), nil
+		return order.NewSort(n, op, env.Spiller, allowance, env.Threads, out), nil
 	case *algebra.Filter:
 		return relate.NewFilter(op.Cond, out), nil
 	case *algebra.Project:

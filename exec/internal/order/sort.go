@@ -1,7 +1,6 @@
 package order
 
 import (
-	"runtime"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/flow"
@@ -28,6 +27,7 @@ type Sort struct {
 	top       int64
 	spiller   Spiller
 	allowance func() int
+	threads   int
 	sortState
 
 	sorter  Sorter
@@ -57,9 +57,9 @@ type page struct {
 }
 
 // NewSort returns the operator for a Sort node. allowance gives the bytes that it may hold.
-func NewSort(n *algebra.Node, spec *algebra.Sort, spiller Spiller, allowance func() int, out flow.Out) *Sort {
+func NewSort(n *algebra.Node, spec *algebra.Sort, spiller Spiller, allowance func() int, threads int, out flow.Out) *Sort {
 	return &Sort{
-		out: out, keys: spec.Keys, top: spec.Top, spiller: spiller, allowance: allowance,
+		out: out, keys: spec.Keys, top: spec.Top, spiller: spiller, allowance: allowance, threads: threads,
 		sortState: sortState{Rows: batch.New(n.Schema.Types()), Newest: batch.New(n.Schema.Types())},
 	}
 }
@@ -100,7 +100,11 @@ func (s *Sort) cutPiece(most int) {
 			p = &piece{rows: batch.New(s.Rows.Types())}
 		}
 		p.size, p.rows, s.Rows = s.unsortedBytes(), s.Rows, p.rows
-		p.done.Go(func() { p.sort(s.keys, s.top, s.out.BatchRows) })
+		if most == 0 {
+			p.sort(s.keys, s.top, s.out.BatchRows)
+		} else {
+			p.start(s.keys, s.top, s.out.BatchRows)
+		}
 		s.sorting = append(s.sorting, p)
 	}
 	s.collect(most)
@@ -110,7 +114,7 @@ func (s *Sort) cutPiece(most int) {
 func (s *Sort) collect(left int) {
 	for ; len(s.sorting) > left; s.sorting = slices.Delete(s.sorting, 0, 1) {
 		p := s.sorting[0]
-		p.done.Wait()
+		p.wait()
 		if len(s.Runs) == 0 || s.keys.compare(p.pages[0].Rows, 0, s.Newest, 0) < 0 {
 			s.Runs = append(s.Runs, run{})
 		}
@@ -124,9 +128,12 @@ func (s *Sort) collect(left int) {
 	}
 }
 
-// sortersAllowed is how many pieces may be sorted while more rows come in: none where memory is short.
+// sortersAllowed is how many pieces may be sorted while more rows come in: none where memory is short, or there is one thread.
 func (s *Sort) sortersAllowed() int {
-	return min(runtime.GOMAXPROCS(0), s.allowance()/(8*maxRunBytes))
+	if s.threads <= 1 {
+		return 0
+	}
+	return min(s.threads, s.allowance()/(8*maxRunBytes))
 }
 
 // spill moves the newest pages to disk until the rest fit.

@@ -71,7 +71,7 @@ func TestSortAgreesWithComparing(t *testing.T) {
 		slices.SortStableFunc(want, func(i, j int64) int { return keys.compare(all, int(i), all, int(j)) })
 
 		spilled, got, allowance := &pages{}, &collector{}, []int{40 << 10, 1 << 30}[seed%2]
-		s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: keys}, spilled, func() int { return allowance }, flow.Out{Sink: got, BatchRows: []int{50, 200, 900}[seed%3]})
+		s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: keys}, spilled, func() int { return allowance }, 2, flow.Out{Sink: got, BatchRows: []int{50, 200, 900}[seed%3]})
 		var err error
 		for from := 0; from < all.N && err == nil; from += 100 {
 			part := batch.New(schema.Types())
@@ -90,7 +90,7 @@ func TestSortAgreesWithComparing(t *testing.T) {
 func TestPiecesSortedTogetherKeepTheOrderOfTies(t *testing.T) {
 	const rows, instants = 1 << 20, 1 << 10
 	schema, got := batch.Schema{{Type: batch.Int}}, &collector{}
-	s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: Keys{{Expr: algebra.EventTime()}}}, &pages{}, func() int { return 1 << 30 }, flow.Out{Sink: got, BatchRows: 4096})
+	s := NewSort(&algebra.Node{Schema: schema}, &algebra.Sort{Keys: Keys{{Expr: algebra.EventTime()}}}, &pages{}, func() int { return 1 << 30 }, 2, flow.Out{Sink: got, BatchRows: 4096})
 	var err error
 	for id := int64(0); id < rows && err == nil; {
 		part := batch.New(schema.Types())
@@ -112,5 +112,12 @@ func TestPiecesSortedTogetherKeepTheOrderOfTies(t *testing.T) {
 		if want := int64(i%(rows/instants)*instants + i/(rows/instants)); id != want {
 			t.Fatalf("row %d is %d, not %d", i, id, want)
 		}
+	}
+}
+
+func TestOneThreadSortsNothingBeside(t *testing.T) {
+	s := NewSort(&algebra.Node{}, &algebra.Sort{}, &pages{}, func() int { return 1 << 30 }, 1, flow.Out{})
+	if n := s.sortersAllowed(); n != 0 {
+		t.Errorf("%d pieces may be sorted at once", n)
 	}
 }
