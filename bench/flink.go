@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (b *bench) competeWithFlink(ctx context.Context, contests []*contest, answe
 		return "", err
 	}
 	// Flink's CSV has no header.
-	if err := copyRows(filepath.Join(answers, "rows.csv"), "", filepath.Join(b.folder(b.rows), "readings.csv")); err != nil {
+	if err := dropHeader(filepath.Join(answers, "rows.csv"), filepath.Join(b.folder(b.rows), "readings.csv")); err != nil {
 		return "", err
 	}
 	for _, c := range contests {
@@ -43,7 +44,7 @@ func (b *bench) competeWithFlink(ctx context.Context, contests []*contest, answe
 		}
 		parts, _ := filepath.Glob(filepath.Join(t.makes, "part-*")) // the pattern is valid
 		answer := filepath.Join(answers, "flink.csv")
-		if err := copyRows(answer, c.ours.answer, parts...); err != nil {
+		if err := addHeader(answer, c.ours.answer, parts); err != nil {
 			return "", err
 		}
 		_, disagreement := compareAnswers(c.ours.answer, answer)
@@ -53,30 +54,31 @@ func (b *bench) competeWithFlink(ctx context.Context, contests []*contest, answe
 	return report, err
 }
 
-// copyRows puts some files after the header of another, or with "" for that, without their own.
-func copyRows(to, headed string, from ...string) (err error) {
+func dropHeader(to, from string) (err error) {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, in.Close()) }()
+	rows := bufio.NewReader(in)
+	if _, err := rows.ReadString('\n'); err != nil {
+		return err
+	}
 	out, err := os.Create(to)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, out.Close()) }()
-	for _, path := range slices.DeleteFunc(append([]string{headed}, from...), func(path string) bool { return path == "" }) {
-		f, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		text, first := bufio.NewReader(f), ""
-		if path == headed || headed == "" {
-			first, err = text.ReadString('\n')
-		}
-		if path == headed && err == nil {
-			_, err = io.WriteString(out, first)
-		} else if err == nil {
-			_, err = io.Copy(out, text)
-		}
-		if err = errors.Join(err, f.Close()); err != nil {
-			return err
-		}
+	_, err = io.Copy(out, rows)
+	return errors.Join(err, out.Close())
+}
+
+// addHeader puts the parts of an answer after the header of another.
+func addHeader(to, headed string, parts []string) error {
+	text, err := os.ReadFile(headed)
+	text = text[:bytes.IndexByte(text, '\n')+1]
+	for _, part := range parts {
+		rows, readErr := os.ReadFile(part)
+		text, err = append(text, rows...), errors.Join(err, readErr)
 	}
-	return nil
+	return errors.Join(err, os.WriteFile(to, text, 0o600))
 }
