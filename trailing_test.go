@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -35,4 +37,21 @@ func TestSlidingAggregatesAreTheSameLive(t *testing.T) {
 	if err != nil || live < 1000 || history != live || distinct != live {
 		t.Errorf("there are %d live rows, %d of history, and %d different ones: %v", live, history, distinct, err)
 	}
+}
+
+func TestSlidingAggregatesLetGoOfQuietGroups(t *testing.T) {
+	db := open(t, "")
+	var lines strings.Builder
+	// All sensors are known from the start. Then each has a burst that fills the window, and falls silent.
+	for i := range 100_200 {
+		sensor := i % 200
+		if i >= 200 {
+			sensor = (i - 200) / 500
+		}
+		fmt.Fprintf(&lines, "%d,%d\n", i, sensor)
+	}
+	path := filepath.Join(t.TempDir(), "bursts.csv")
+	check(t, os.WriteFile(path, []byte("ts,k\n"+lines.String()), 0o644))
+	exec(t, db, "CREATE STREAM s (ts TIMESTAMP, k INT) WITH (path = '"+path+"', time_format = 'epoch_s', lateness = '0s'); SET batch_size = 256; SET threads = 1; SET memory_limit = '256KiB'")
+	wantRows(t, db, "500", "SELECT max(n) FROM (SELECT count(*) AS n FROM s [RANGE 500s] GROUP BY k)")
 }

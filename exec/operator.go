@@ -43,6 +43,10 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 		return relate.NewUnnest(op, n.Schema, out), nil
 	case *algebra.Union:
 		return relate.NewUnion(n, op.Tie, out)
+	case *algebra.Share:
+		return relate.NewShare(op, out), nil
+	case *algebra.Collate:
+		return relate.NewCollate(n, op, out), nil
 	case *algebra.Merge:
 		return relate.NewMerge(n, out), nil
 	case *algebra.Number:

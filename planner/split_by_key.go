@@ -21,17 +21,27 @@ func SplitByKey(plan *algebra.Node, nodes []string) (*algebra.Node, bool) {
 	if len(nodes) < 2 {
 		return plan, false
 	}
-	done, pinned := map[*algebra.Node]*algebra.Node{}, pinnedNodes(plan)
+	pinned := pinnedNodes(plan)
+	split := splitSections(plan, func(old, n *algebra.Node) *algebra.Node {
+		if pinned[old] {
+			return n
+		}
+		return shard.Split(n, shard.Nodes(nodes))
+	})
+	return split, split != plan
+}
+
+// splitSections gives split each node from the sources up, as it was and as it is with its inputs done.
+func splitSections(plan *algebra.Node, split func(old, n *algebra.Node) *algebra.Node) *algebra.Node {
+	done := map[*algebra.Node]*algebra.Node{}
 	for _, old := range plan.Operators() {
 		n := old.MapInputs(func(input *algebra.Node) *algebra.Node { return done[input] })
 		if slices.Equal(n.Inputs, old.Inputs) {
 			n = old
 		}
-		if done[old] = n; !pinned[old] {
-			done[old] = shard.Split(n, nodes)
-		}
+		done[old] = split(old, n)
 	}
-	return done[plan], done[plan] != plan
+	return done[plan]
 }
 
 func pinnedNodes(plan *algebra.Node) map[*algebra.Node]bool {

@@ -41,7 +41,7 @@ func declared(t *testing.T, pattern string) (names []string) {
 func TestEveryOperatorCanBeSerialised(t *testing.T) {
 	for _, name := range declared(t, `(\w+)\) derive\(`) {
 		kind, listed := operatorKinds()[name]
-		if name == "Remote" { // it holds a connection
+		if slices.Contains([]string{"Remote", "Share", "Collate"}, name) { // they never leave the process
 			continue
 		} else if !listed {
 			t.Errorf("add &%s{} to serialOperators", name)

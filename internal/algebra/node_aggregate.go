@@ -27,6 +27,9 @@ func (c Call) LooksOnlyBack() bool {
 	return c.Function.Kernel != nil || c.Function.is("row_number", "rank", "dense_rank", "sustained") || c.Function.is("lag") && !forward
 }
 
+// KeepsValues reports whether an aggregate's state has every value, or every different one.
+func (c Call) KeepsValues() bool { return c.Distinct || c.Function.is("median", "quantile") }
+
 // Format writes the call as SQL.
 func (c Call) Format(over batch.Schema) string {
 	args := c.Args

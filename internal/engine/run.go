@@ -120,6 +120,8 @@ func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (e
 	}
 	if r.stats != nil {
 		env.Measure = func(n *algebra.Node, s exec.Stats) { r.stats[n] = s }
+	} else {
+		plan = planner.SplitOverCores(plan, r.settings.threads)
 	}
 	return exec.Run(r.ctx, plan, env, emit)
 }

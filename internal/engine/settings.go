@@ -60,7 +60,7 @@ var settingTable = append([]setting{
 			s.memoryLimit = size
 			return nil
 		}},
-	{"threads", "How many cores decode each file. With more than one, costly branches of a plan also run side by side.",
+	{"threads", "How many cores a query uses: to decode, to sort, for its branches, and for the keys of a costly window. It changes no answer.",
 		func(s *settings) string { return strconv.Itoa(s.threads) },
 		func(s *settings, value string) error { return setCount(&s.threads, "threads", value, 1, 1024) }},
 	{"batch_size", "The most rows that a source gives at a time. It changes no answer.",

@@ -117,6 +117,12 @@ func (f *Fold) Open() int32 {
 	return slot
 }
 
+// OpenAll fills a list with what Open returns.
+func (f *Fold) OpenAll(slots []int32) {
+	f.slots.TakeAll(slots)
+	f.opened = append(f.opened, slots...)
+}
+
 // Read evaluates the aggregates' arguments for Update.
 func (f *Fold) Read(b *batch.Batch) (err error) {
 	for i, args := range f.args {

@@ -71,8 +71,12 @@ func (a *floatSum) run(p *program) error {
 }
 
 func (a *floatSum) finish(slots []int32, out *batch.Vector) error {
-	for _, slot := range slots {
-		out.AppendFloat(a.states[slot].result(a.mean))
+	values, base := new(filler[float64]).room(out, len(slots))
+	for i, slot := range slots {
+		if values[i] = a.states[slot].result(a.mean); values[i] != values[i] {
+			values[i] = 0
+			out.SetNull(base + i)
+		}
 	}
 	return nil
 }

@@ -51,6 +51,7 @@ type group struct {
 	Listed, Touched    bool
 }
 
+// A part's Group is negated until a firing has seen it.
 type part struct{ Group, Next int32 }
 
 type scope struct {
@@ -145,7 +146,7 @@ func (a *aggregate) open(id, pane, scope int32) int32 {
 	if int(slot) >= len(a.Parts) || int(pane) >= len(a.Panes) {
 		a.Parts, a.Panes = state.Cover(a.Parts, int(slot)+1), state.Cover(a.Panes, int(pane)+1)
 	}
-	a.Parts[slot], a.Panes[pane] = part{id, a.Panes[pane]}, slot
+	a.Parts[slot], a.Panes[pane] = part{-id, a.Panes[pane]}, slot
 	a.note(&a.scope(scope).Open, slot)
 	return slot
 }
@@ -166,6 +167,10 @@ func (a *aggregate) note(list *[]int32, x int32) {
 
 func (a *aggregate) fire(f *batch.Firing, deletes []int32) error {
 	s := a.scope(f.Scope)
+	// Old parts leave before new ones enter, or else the firings of other groups would bear on how a group's sum is rounded.
+	for ; len(deletes) > 0 && a.seen(deletes[0]); deletes = deletes[1:] {
+		a.evict(deletes[0])
+	}
 	a.admit(s)
 	for _, pane := range deletes {
 		a.evict(pane)
@@ -181,11 +186,16 @@ func (a *aggregate) fire(f *batch.Firing, deletes []int32) error {
 	return nil
 }
 
+// seen reports whether all of a pane's parts have joined their groups.
+func (a *aggregate) seen(pane int32) bool {
+	return int(pane) >= len(a.Panes) || a.Panes[pane] == 0 || a.Parts[a.Panes[pane]].Group > 0
+}
+
 func (a *aggregate) admit(s *scope) {
 	for _, slot := range s.Open {
-		id := a.Parts[slot].Group
+		id := -a.Parts[slot].Group
 		g := &a.Groups[id]
-		g.OpenPane, g.OpenPart = 0, 0
+		g.OpenPane, g.OpenPart, a.Parts[slot].Group = 0, 0, id
 		if g.Parts++; a.spec.Combine == algebra.CombineRunning {
 			g.Parts = 1
 		}

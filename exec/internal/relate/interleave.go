@@ -15,11 +15,13 @@ import (
 // moves them column by column.
 type interleaving struct {
 	out    flow.Out
-	tie    int // a column, or -1
+	tie    int   // a column, or -1
+	by     []int // for two inputs, columns of any type in place of tie
 	inputs []lane
 	rows   *batch.Batch
 
-	owners, cursors []int32
+	sources []int32
+	joined  batch.Vector
 }
 
 type lane struct {
@@ -41,17 +43,29 @@ func (a rank) before(b rank) bool {
 	return a.time < b.time || a.time == b.time && (a.tie < b.tie || a.tie == b.tie && a.input < b.input)
 }
 
-func newInterleaving(n *algebra.Node, tie *algebra.Expr, out flow.Out) (flow.Operator, error) {
+// NewCollate returns the operator for a Collate node.
+func NewCollate(n *algebra.Node, spec *algebra.Collate, out flow.Out) flow.Operator {
+	m := interleave(n, out)
+	m.by = spec.By
+	return m
+}
+
+func interleave(n *algebra.Node, out flow.Out) *interleaving {
 	types := n.Schema.Types()
 	m := &interleaving{out: out, tie: -1, rows: batch.New(types)}
+	for range n.Inputs {
+		m.inputs = append(m.inputs, lane{Queue: state.NewQueue(types), Mark: batch.NoTime})
+	}
+	return m
+}
+
+func newInterleaving(n *algebra.Node, tie *algebra.Expr, out flow.Out) (flow.Operator, error) {
+	m := interleave(n, out)
 	if tie != nil {
 		if tie.Op != algebra.OpColumn || tie.Type != batch.Int {
 			return nil, errors.New("only an INT column can settle the ties of a Union")
 		}
 		m.tie = tie.Index
-	}
-	for range n.Inputs {
-		m.inputs = append(m.inputs, lane{Queue: state.NewQueue(types), Mark: batch.NoTime})
 	}
 	return m, nil
 }
@@ -77,7 +91,7 @@ func (m *interleaving) Push(input int, b *batch.Batch) error {
 func (m *interleaving) Advance(input int, t int64) error {
 	m.inputs[input].Mark = max(m.inputs[input].Mark, t)
 	for {
-		if m.look(); len(m.inputs) == 2 {
+		if m.look(); len(m.inputs) == 2 && m.by == nil {
 			if n := turns(&m.inputs[0], &m.inputs[1], m.out.BatchRows/2); n >= minTurns {
 				m.zip(n)
 				if err := m.out.Push(m.rows); err != nil {
@@ -117,7 +131,7 @@ func (m *interleaving) next(input int) rank {
 	switch row := len(in.places); {
 	case row < len(in.times):
 		return rank{in.times[row], in.ties[row], input}
-	case m.tie < 0:
+	case m.tie < 0 && m.by == nil:
 		return rank{in.Mark, in.Mark, input}
 	}
 	return rank{in.Mark, math.MinInt64, input}
@@ -126,7 +140,7 @@ func (m *interleaving) next(input int) rank {
 // place gives places to up to a batch of rows. It returns their number, and the earliest time that another can have.
 func (m *interleaving) place() (n int, next int64) {
 	if len(m.inputs) == 2 {
-		n = placePair(&m.inputs[0], &m.inputs[1], m.out.BatchRows)
+		n = m.placePair(&m.inputs[0], &m.inputs[1], m.out.BatchRows)
 	}
 	for {
 		first, second := m.next(0), rank{batch.EndOfTime, math.MaxInt64, len(m.inputs)}
@@ -149,21 +163,33 @@ func (m *interleaving) place() (n int, next int64) {
 }
 
 // placePair is the quick way for two inputs, for as long as both have rows.
-func placePair(a, b *lane, limit int) int {
+func (m *interleaving) placePair(a, b *lane, limit int) int {
 	aTimes, bTimes := a.times[:min(limit, len(a.times))], b.times[:min(limit, len(b.times))]
 	aPlaces, bPlaces := batch.Sized(a.places, len(aTimes)), batch.Sized(b.places, len(bTimes))
 	i, j := 0, 0
 	for i < len(aTimes) && j < len(bTimes) && i+j < limit {
-		if s, t := aTimes[i], bTimes[j]; s < t || s == t && a.ties[i] <= b.ties[j] {
-			aPlaces[i] = int32(i + j)
-			i++
-		} else {
-			bPlaces[j] = int32(i + j)
-			j++
+		// Which comes first is a toss-up that no branch predicts, so both are given the place and one keeps it.
+		first := 0
+		if aTimes[i] < bTimes[j] {
+			first = 1
 		}
+		if aTimes[i] == bTimes[j] && m.winsTie(a, i, b, j) {
+			first = 1
+		}
+		aPlaces[i], bPlaces[j] = int32(i+j), int32(i+j)
+		i, j = i+first, j+1-first
 	}
 	a.places, b.places = aPlaces[:i], bPlaces[:j]
 	return i + j
+}
+
+func (m *interleaving) winsTie(a *lane, i int, b *lane, j int) bool {
+	for _, c := range m.by {
+		if order := batch.Compare(a.Queue.Rows.Cols[c], a.Queue.Head+i, b.Queue.Rows.Cols[c], b.Queue.Head+j); order != 0 {
+			return order < 0
+		}
+	}
+	return a.ties[i] <= b.ties[j]
 }
 
 // move takes the n rows with places out of the queues, into rows.
@@ -176,7 +202,7 @@ func (m *interleaving) move(n int) {
 			return
 		}
 	}
-	m.rows.N, m.rows.Time, m.owners = n, batch.Sized(m.rows.Time, n), m.owners[:0]
+	m.rows.N, m.rows.Time, m.sources = n, batch.Sized(m.rows.Time, n), m.sources[:0]
 	for c, out := range m.rows.Cols {
 		if out.Type.Layout() == batch.BytesLayout {
 			m.moveBytes(c, out)
@@ -215,22 +241,24 @@ func scatter[T int64 | float64](dst, src []T, places []int32) {
 	}
 }
 
-// moveBytes has to go in the order of the output.
+// moveBytes puts the inputs' values end to end, and gathers them from there.
 func (m *interleaving) moveBytes(column int, out *batch.Vector) {
-	if len(m.owners) == 0 {
-		m.owners = batch.Sized(m.owners, m.rows.N)
+	if len(m.sources) == 0 {
+		m.sources = batch.Sized(m.sources, m.rows.N)
+		source := int32(0)
 		for i := range m.inputs {
 			for _, place := range m.inputs[i].places {
-				m.owners[place] = int32(i)
+				m.sources[place], source = source, source+1
 			}
 		}
 	}
-	m.cursors = flow.Repeat(m.cursors[:0], 0, len(m.inputs))
-	for _, i := range m.owners {
+	m.joined.Type = out.Type
+	m.joined.Reset()
+	for i := range m.inputs {
 		q := &m.inputs[i].Queue
-		out.AppendRow(q.Rows.Cols[column], q.Head+int(m.cursors[i]))
-		m.cursors[i]++
+		m.joined.AppendRange(q.Rows.Cols[column], q.Head, q.Head+len(m.inputs[i].places))
 	}
+	out.AppendRows(&m.joined, m.sources)
 }
 
 func (m *interleaving) State(c *state.Codec) { state.Keep(c, &m.inputs) }

@@ -1,12 +1,6 @@
 package state
 
 import (
-	"encoding/binary"
-	"math"
-	"math/bits"
-
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/moteql/moteql/internal/batch"
 )
 
@@ -23,17 +17,6 @@ type Keys struct {
 	table   []int32 // open addressing; rebuilt when missing
 	encoded []byte
 }
-
-// Print is a key of up to 15 bytes with its length, or a longer key's hash. The zero Print is unused.
-type Print struct{ Low, High uint64 }
-
-const (
-	shortKey   = 15
-	lengthBits = 56 // High's top byte is the length plus one, or one of these marks
-	wordMark   = 0xFD << lengthBits
-	nullMark   = 0xFE << lengthBits
-	longMark   = 0xFF << lengthBits
-)
 
 // NewKeys returns a table with no keys yet.
 func NewKeys(types []batch.Type) Keys { return Keys{Values: NewStore(types)} }
@@ -105,77 +88,6 @@ func (k *Keys) numberColumn(ids []int32, cols []*batch.Vector, add bool) {
 	}
 }
 
-func printsOf(prints []Print, v *batch.Vector, from int) {
-	switch v.Type.Layout() {
-	case batch.IntLayout:
-		for i, x := range v.Ints[from:][:len(prints)] {
-			prints[i] = Print{uint64(x), wordMark}
-		}
-	case batch.FloatLayout:
-		for i, x := range v.Floats[from:][:len(prints)] {
-			prints[i] = Print{floatBits(x), wordMark}
-		}
-	default:
-		data, start := v.Data[:cap(v.Data)], int(v.Offsets[from])
-		for i, end := range v.Offsets[from+1:][:len(prints)] {
-			switch n := uint(int(end) - start); {
-			case n < 8 && start+8 <= len(data):
-				prints[i] = Print{binary.LittleEndian.Uint64(data[start:]) & (1<<(8*n&63) - 1), uint64(n+1) << lengthBits}
-			case n >= 8 && n <= shortKey && start+16 <= len(data):
-				prints[i] = Print{binary.LittleEndian.Uint64(data[start:]), binary.LittleEndian.Uint64(data[start+8:])&(1<<(8*(n-8)&63)-1) | uint64(n+1)<<lengthBits}
-			default:
-				prints[i] = printOf(data[start:end])
-			}
-			start = int(end)
-		}
-	}
-	for i := 0; v.MayHaveNulls() && i < len(prints); i++ {
-		if v.IsNull(from + i) {
-			prints[i] = Print{High: nullMark}
-		}
-	}
-}
-
-// floatBits gives both zeros the same bits.
-func floatBits(x float64) uint64 {
-	if x == 0 {
-		return 0
-	}
-	return math.Float64bits(x)
-}
-
-func encodeRow(dst []byte, cols []*batch.Vector, row int) []byte {
-	for _, v := range cols {
-		switch {
-		case v.IsNull(row):
-			dst = append(dst, 0)
-		case v.Type.Layout() == batch.IntLayout:
-			dst = binary.AppendVarint(append(dst, 1), v.Ints[row])
-		case v.Type.Layout() == batch.FloatLayout:
-			dst = binary.LittleEndian.AppendUint64(append(dst, 1), floatBits(v.Floats[row]))
-		default:
-			value := v.Bytes(row)
-			dst = append(binary.AppendUvarint(dst, uint64(len(value))+1), value...)
-		}
-	}
-	return dst
-}
-
-func printOf(key []byte) Print {
-	if len(key) > shortKey {
-		return Print{xxhash.Sum64(key), longMark}
-	}
-	var padded [16]byte
-	copy(padded[:], key)
-	padded[15] = byte(len(key) + 1)
-	return Print{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
-}
-
-func (p Print) hash() uint64 {
-	high, low := bits.Mul64(p.Low^0xA0761D6478BD642F, p.High^0xE7037ED1A0B428DB)
-	return (high ^ low) * 0x9E3779B97F4A7C15 >> 32
-}
-
 func (k *Keys) lookup(print Print, key []byte, cols []*batch.Vector, row int, add bool) int32 {
 	mask := uint64(len(k.table) - 1)
 	at := print.hash() & mask
@@ -231,10 +143,13 @@ func (k *Keys) rehash() {
 	}
 }
 
+// Crowded reports whether the keys have doubled since the last sweep.
+func (k *Keys) Crowded() bool { return k.Count >= 2*k.Swept+8 }
+
 // Sweep forgets the keys for which idle is true, so that keys which come and go
-// do not add up. It acts only once the keys have doubled since it last did.
+// do not add up. It acts only if they are Crowded.
 func (k *Keys) Sweep(idle func(id int32) bool) {
-	if k.Count < 2*k.Swept+8 {
+	if !k.Crowded() {
 		return
 	}
 	for id, print := range k.Prints {

@@ -23,6 +23,17 @@ func (n *Numbers) Take() int32 {
 	return n.Highest
 }
 
+// TakeAll fills a list as Take would, one by one.
+func (n *Numbers) TakeAll(list []int32) {
+	kept := max(0, len(n.Spare)-len(list))
+	reused := copy(list, n.Spare[kept:])
+	slices.Reverse(list[:reused])
+	n.Spare = n.Spare[:kept]
+	for i := reused; i < len(list); i++ {
+		list[i] = n.Take()
+	}
+}
+
 // Retire gives a number back.
 func (n *Numbers) Retire(x int32) { n.Retired = append(n.Retired, x) }
 

@@ -64,7 +64,7 @@ type trailing struct {
 	length int64
 	keys   *flow.Exprs
 	// The fold has the aggregates that are not among the lasts, and fills the columns folded.
-	fold   *fold.Fold
+	fold   *fold.Trail
 	folded []*batch.Vector
 	lasts  []*latest
 	trailingState
@@ -73,23 +73,15 @@ type trailing struct {
 	ids, slots []int32
 	// These are of the instants that have ended in it: each result's group and new part, and how many rows come before it.
 	results, parts, upTo []int32
-	leaving              []int32
-	instants             []fold.Instant
 	rows, piece          *batch.Batch
 }
 
 type trailingState struct {
-	Keys   state.Keys
-	Groups []trailingGroup
-	// These have each part's group and the time when it leaves, oldest first.
-	Owners state.Deque[int32]
-	Untils state.Deque[int64]
-	// Open lists the groups that have rows at Now.
-	Open []int32
-	Now  int64
+	Keys state.Keys
+	// Open lists the groups that have rows at Now, and Parts has the slot of those rows for each group.
+	Open, Parts []int32
+	Now         int64
 }
-
-type trailingGroup struct{ OpenPart, Parts int32 }
 
 func newTrailing(n *algebra.Node, spec *algebra.Aggregate, length int64, out flow.Out) *trailing {
 	keys := algebra.Exprs(spec.Keys)
@@ -103,7 +95,7 @@ func newTrailing(n *algebra.Node, spec *algebra.Aggregate, length int64, out flo
 			others, a.folded = append(others, call), append(a.folded, column)
 		}
 	}
-	a.fold, a.Keys = fold.New(others, spec.Combine), state.NewKeys(algebra.ExprTypes(keys))
+	a.fold, a.Keys = fold.NewTrail(fold.New(others, spec.Combine), length), state.NewKeys(algebra.ExprTypes(keys))
 	return a
 }
 
@@ -116,7 +108,7 @@ func (a *trailing) Push(_ int, b *batch.Batch) error {
 		return err
 	}
 	a.ids, a.slots = a.Keys.Intern(a.ids, keys, b.N), batch.Sized(a.slots, b.N)
-	a.Groups = state.Cover(a.Groups, a.Keys.Bound())
+	a.Parts = state.Cover(a.Parts, a.Keys.Bound())
 	a.fold.Cover(a.Keys.Bound())
 	for _, l := range a.lasts {
 		if err := l.read(b, a.Keys.Bound()); err != nil {
@@ -124,21 +116,42 @@ func (a *trailing) Push(_ int, b *batch.Batch) error {
 		}
 	}
 	a.reserve(b.N)
-	for row, t := range b.Time {
-		if t != a.Now {
+	a.assign(b.Time)
+	return a.flush()
+}
+
+// assign finds each row's part, and ends the instants between them.
+func (a *trailing) assign(times []int64) {
+	ids, slots, open := a.ids[:len(times)], a.slots[:len(times)], a.Parts
+	for row := 0; row < len(times); row++ {
+		if times[row] != a.Now {
 			a.fire(row)
-			a.Now = t
+			row = a.fireLone(row, times)
+			a.Now = times[row]
 		}
-		id := a.ids[row]
-		g := &a.Groups[id]
-		if g.OpenPart == 0 {
-			g.OpenPart, a.Open = a.fold.Open(), append(a.Open, id)
+		id := ids[row]
+		if open[id] == 0 {
+			open[id], a.Open = a.fold.Open(), append(a.Open, id)
 		}
-		a.slots[row] = g.OpenPart
+		slots[row] = open[id]
 	}
-	err = a.flush()
-	a.Keys.Sweep(func(id int32) bool { return a.Groups[id] == trailingGroup{} })
-	return err
+}
+
+// fireLone is the quick way through rows that each have an instant to themselves. It returns the first that may not.
+func (a *trailing) fireLone(from int, times []int64) int {
+	to, n := from, a.rows.N
+	for to+1 < len(times) && times[to] != times[to+1] {
+		to++
+	}
+	if to > from {
+		a.fold.OpenAll(a.slots[from:to])
+		copy(a.parts[n:], a.slots[from:to])
+		copy(a.results[n:], a.ids[from:to])
+		copy(a.rows.Time[n:], times[from:to])
+		flow.Count(a.upTo[:n], from+1, to+1)
+		a.rows.N += to - from
+	}
+	return to
 }
 
 // reserve makes room for the results that so many more rows can bring.
@@ -155,36 +168,29 @@ func (a *trailing) fire(row int) {
 	} else if a.Open = open[:0]; len(open) > 1 {
 		a.Keys.Values.Sort(open)
 	}
-	until := algebra.AddTime(now, a.length)
 	for _, id := range open {
-		g := &a.Groups[id]
-		a.results[n], a.parts[n], a.upTo[n], a.rows.Time[n] = id, g.OpenPart, int32(row), now
-		a.Owners.Push(id)
-		a.Untils.Push(until)
-		g.OpenPart, g.Parts, n = 0, g.Parts+1, n+1
+		a.results[n], a.parts[n], a.upTo[n], a.rows.Time[n] = id, a.Parts[id], int32(row), now
+		a.Parts[id], n = 0, n+1
 	}
-	for *a.Untils.Front() <= now {
-		a.Untils.Pop()
-		id := a.Owners.Pop()
-		a.Groups[id].Parts--
-		a.leaving = append(a.leaving, id)
-	}
-	a.rows.N, a.instants = n, append(a.instants, fold.Instant{Entered: int32(n), Left: int32(len(a.leaving))})
+	a.rows.N = n
 }
 
 func (a *trailing) flush() error {
 	defer a.rows.Reset()
 	n := a.rows.N
 	a.results, a.rows.Time, a.upTo = a.results[:n], a.rows.Time[:n], append(a.upTo[:n], int32(len(a.slots)))
-	a.fold.Slide(a.results, a.parts, a.leaving, a.instants)
-	a.leaving, a.instants = a.leaving[:0], a.instants[:0]
+	if a.fold.Slide(a.results, a.parts, a.rows.Time); a.fold.Stale() || a.Keys.Crowded() {
+		a.fold.Expire(a.Now)
+	}
 	if err := cmp.Or(a.fold.Update(a.slots, 0), a.fold.Finish(a.folded)); err != nil {
 		return err
 	}
 	for _, l := range a.lasts {
 		l.run(a)
 	}
-	if a.Keys.Values.Gather(a.rows.Cols, a.results); n <= a.out.BatchRows {
+	a.Keys.Values.Gather(a.rows.Cols, a.results)
+	a.Keys.Sweep(func(id int32) bool { return a.Parts[id] == 0 && a.fold.Empty(id) })
+	if n <= a.out.BatchRows {
 		return a.out.Push(a.rows)
 	}
 	for from := 0; from < n; from += a.out.BatchRows {
@@ -218,7 +224,7 @@ func (a *trailing) State(c *state.Codec) {
 }
 
 func (a *trailing) Size() int {
-	size := a.Keys.Size() + state.SizeOf(a.Groups) + a.Owners.Size() + a.Untils.Size() + state.SizeOf(a.Open) + a.fold.Size()
+	size := a.Keys.Size() + state.SizeOf(a.Parts) + state.SizeOf(a.Open) + a.fold.Size()
 	for _, l := range a.lasts {
 		size += l.size()
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 )
 
-func splitAggregate(report *algebra.Node, nodes []string) *algebra.Node {
+func splitAggregate(report *algebra.Node, over Spread) *algebra.Node {
 	s := sectionOf(report)
 	if s == nil {
 		return nil
@@ -15,9 +15,9 @@ func splitAggregate(report *algebra.Node, nodes []string) *algebra.Node {
 	switch keys := s.hashKeys(); {
 	case len(keys) == 0:
 	case s.firesByTime():
-		return s.splitByGroups(keys, nodes)
+		return s.splitByGroups(keys, over)
 	case s.firesByRows():
-		return s.splitByRows(keys, nodes)
+		return s.splitByRows(keys, over)
 	}
 	return nil
 }
@@ -56,7 +56,7 @@ func (s *section) firesByRows() bool {
 }
 
 // splitByGroups has each copy give its groups' keys as well, by which the rows of an instant are sorted.
-func (s *section) splitByGroups(keys []*algebra.Expr, nodes []string) *algebra.Node {
+func (s *section) splitByGroups(keys []*algebra.Expr, over Spread) *algebra.Node {
 	width, groups := len(s.report.Schema), s.groupKeys()
 	var order []int
 	if w := s.windowOp(); w.Kind == algebra.SessionWindow {
@@ -71,7 +71,7 @@ func (s *section) splitByGroups(keys []*algebra.Expr, nodes []string) *algebra.N
 		order = append(order, width+i)
 	}
 	s.filterFirst()
-	return byColumns(copies(s.aggregate.Name(), s.window.Input(), keys, nodes, func(in *algebra.Node) *algebra.Node {
+	return inColumnOrder(over, over.copies(s.aggregate.Name(), s.window.Input(), keys, func(in *algebra.Node) *algebra.Node {
 		return s.over(in, func(relation *algebra.Node) *algebra.Node {
 			all := algebra.NamedColumns(s.aggregate.Schema)
 			return algebra.Projected(s.aggregate.WithInput(relation), slices.Concat(all, all[:len(groups)]))
@@ -80,13 +80,13 @@ func (s *section) splitByGroups(keys []*algebra.Expr, nodes []string) *algebra.N
 }
 
 // splitByRows numbers the rows, and has each copy give the greatest number in the group.
-func (s *section) splitByRows(keys []*algebra.Expr, nodes []string) *algebra.Node {
+func (s *section) splitByRows(keys []*algebra.Expr, over Spread) *algebra.Node {
 	newest := *s.aggregateOp()
 	newest.Calls = append(slices.Clone(newest.Calls), algebra.Call{
 		Function: algebra.FunctionNamed("max"), Args: []*algebra.Expr{algebra.Column(len(s.aggregate.Input().Schema), batch.Int)},
 		Field: batch.Field{Name: algebra.NumberColumn, Type: batch.Int},
 	})
-	return byNumber(copies(s.aggregate.Name(), algebra.New(&algebra.Number{}, s.window.Input()), keys, nodes, func(in *algebra.Node) *algebra.Node {
+	return inNumberOrder(over, over.copies(s.aggregate.Name(), algebra.New(&algebra.Number{}, s.window.Input()), keys, func(in *algebra.Node) *algebra.Node {
 		return s.over(in, func(relation *algebra.Node) *algebra.Node { return algebra.New(&newest, relation) })
 	}))
 }

@@ -6,16 +6,43 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/algebra"
-	"github.com/moteql/moteql/internal/batch"
 )
 
+// A Spread says how rows get to the copies of a section, and how their results come together.
+type Spread interface {
+	// copies builds the section of some name several times, each over a share of the rows' keys.
+	copies(name string, rows *algebra.Node, keys []*algebra.Expr, build func(in *algebra.Node) *algebra.Node) []*algebra.Node
+	// byNumber unites copies whose last column numbers the row that caused each of theirs.
+	byNumber(copies []*algebra.Node) *algebra.Node
+	// byColumns unites copies of a stream's report, and orders the rows of each instant as a firing orders
+	// its groups. The copies have the report's columns first, and it gives only those.
+	byColumns(copies []*algebra.Node, report *algebra.Node, order []int) *algebra.Node
+}
+
+func inNumberOrder(over Spread, copies []*algebra.Node) *algebra.Node {
+	all := over.byNumber(copies)
+	return algebra.Projected(all, algebra.NamedColumns(all.Schema[:len(all.Schema)-1]))
+}
+
+func inColumnOrder(over Spread, copies []*algebra.Node, report *algebra.Node, order []int) *algebra.Node {
+	if report.Timed {
+		return over.byColumns(copies, report, order)
+	}
+	all := algebra.New(&algebra.Union{}, copies...)
+	var keys []algebra.SortKey
+	for _, c := range order {
+		keys = append(keys, algebra.SortKey{Expr: algebra.Column(c, all.Schema[c].Type)})
+	}
+	return algebra.Projected(algebra.New(&algebra.Sort{Keys: keys}, all), algebra.NamedColumns(report.Schema))
+}
+
 // Split returns the split form of the section that ends in n, or n itself if it has none.
-func Split(n *algebra.Node, nodes []string) *algebra.Node {
+func Split(n *algebra.Node, over Spread) *algebra.Node {
 	var split *algebra.Node
 	if _, reports := n.Op.(*algebra.Report); reports {
-		split = splitAggregate(n, nodes)
+		split = splitAggregate(n, over)
 	} else if !n.Relation {
-		split = splitRowOperator(n, nodes)
+		split = splitRowOperator(n, over)
 	}
 	// Later operators run without end only if they still know which columns follow time.
 	if split == nil || !slices.Equal(split.Rising, n.Rising) || split.Ordered != n.Ordered {
@@ -25,7 +52,7 @@ func Split(n *algebra.Node, nodes []string) *algebra.Node {
 }
 
 // splitRowOperator is for the operators that give rows in the order of those that caused them.
-func splitRowOperator(n *algebra.Node, nodes []string) *algebra.Node {
+func splitRowOperator(n *algebra.Node, over Spread) *algebra.Node {
 	var keys []*algebra.Expr
 	switch op := n.Op.(type) {
 	case *algebra.Apply:
@@ -41,39 +68,10 @@ func splitRowOperator(n *algebra.Node, nodes []string) *algebra.Node {
 		return nil
 	}
 	numbered := algebra.New(&algebra.Number{}, n.Input())
-	return byNumber(copies(n.Name(), numbered, keys, nodes, func(in *algebra.Node) *algebra.Node { return carrying(n, in) }))
+	return inNumberOrder(over, over.copies(n.Name(), numbered, keys, func(in *algebra.Node) *algebra.Node { return carrying(n, in) }))
 }
 
 // unfit reports whether a key cannot be computed ahead of the filters that may guard it, or would tell no rows apart.
 func unfit(key *algebra.Expr) bool {
 	return key == nil || !key.Varies() || key.MayFail() || key.ReadsTime()
-}
-
-// copies builds a section once for each node, over that node's share of the rows. The marks keep the
-// input in one place, and each filter apart from its copy, so that it can run where the rows are.
-func copies(name string, rows *algebra.Node, keys []*algebra.Expr, nodes []string, build func(in *algebra.Node) *algebra.Node) []*algebra.Node {
-	shared, all := algebra.New(&algebra.Mark{}, rows), make([]*algebra.Node, len(nodes))
-	for i, node := range nodes {
-		share := algebra.New(&algebra.Mark{}, algebra.Filtered(shared, inShare(keys, i, len(nodes))))
-		all[i] = algebra.New(&algebra.Mark{Hint: algebra.Hint{Operator: name, Node: node}}, build(share))
-	}
-	return all
-}
-
-// inShare is true of the keys that go to one of so many copies.
-func inShare(keys []*algebra.Expr, share, of int) *algebra.Expr {
-	constant := func(n int) *algebra.Expr { return algebra.Const(batch.IntOf(batch.Int, int64(n))) }
-	call := func(name string, result batch.Type, args ...*algebra.Expr) *algebra.Expr {
-		return &algebra.Expr{Op: algebra.OpCall, Type: result, Name: name, Args: args}
-	}
-	var hash *algebra.Expr
-	for _, key := range keys {
-		own := &algebra.Expr{Op: algebra.OpCoalesce, Type: batch.Int, Args: []*algebra.Expr{call("stable_hash", batch.Int, key), constant(0)}}
-		if hash != nil {
-			// Without the second hash, two keys that are equal would cancel.
-			own = call("xor", batch.Int, call("stable_hash", batch.Int, hash), own)
-		}
-		hash = own
-	}
-	return call("=", batch.Bool, call("%", batch.Int, hash, constant(of)), constant(share))
 }
