@@ -67,7 +67,7 @@ func (b *builder) stage(n *algebra.Node, next *stage, input int, apart bool) (s 
 	apart = apart || b.forks(n)
 	s.inputs = make([]*stage, len(n.Inputs))
 	for i, from := range n.Inputs {
-		if b.shared(from) || apart && !from.Relation && b.costly(from) {
+		if b.shared(from) || b.mergesApart(from, n) || apart && !from.Relation && b.costly(from) {
 			s.inputs[i], err = b.tap(from, s, i)
 		} else {
 			s.inputs[i], err = b.stage(from, s, i, apart && from.Relation)
@@ -104,6 +104,12 @@ func (b *builder) tap(n *algebra.Node, next *stage, input int) (*stage, error) {
 func (b *builder) forks(n *algebra.Node) bool {
 	first := slices.IndexFunc(n.Inputs, b.costly)
 	return b.env.Threads > 1 && first >= 0 && slices.ContainsFunc(n.Inputs[first+1:], b.costly)
+}
+
+// mergesApart reports whether n is a sort that is to merge its runs on one core while a window takes them on another.
+func (b *builder) mergesApart(n, reader *algebra.Node) bool {
+	_, sorts := n.Op.(*algebra.Sort)
+	return sorts && b.env.Threads > 1 && (reader.Relation || worksHard(reader.Op))
 }
 
 // costly reports whether there is work at or under n, other than shared work, that outweighs copying its output.

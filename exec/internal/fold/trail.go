@@ -19,13 +19,18 @@ type trailState struct {
 	Links  []link  // by slot
 	// Held counts the slots in chains, and Swept is that count after the last Expire.
 	Held, Swept int
+	Bytes       int // under Chains
 }
 
-type chain struct{ Oldest, Newest, Front, Back int32 }
+type chain struct {
+	Oldest, Newest, Front, Back int32
+	// Later lists the slots that Back has merged. Following their links instead would wait for memory at each.
+	Later []int32
+}
 
 type link struct {
-	Time         int64
-	Older, Newer int32
+	Time  int64
+	Newer int32
 }
 
 // NewTrail returns a trail whose slots stay for so many nanoseconds. Of f's methods, those that name a group are not to be called.
@@ -47,19 +52,23 @@ func (t *Trail) Slide(groups, slots []int32, times []int64) {
 		c, slot, now := &chains[group], slots[i], times[i]
 		for c.Oldest != 0 && uint64(now-links[c.Oldest].Time) >= t.length {
 			if c.Front == 0 {
-				merges, retired = t.turn(c, merges), append(retired, c.Back)
-				c.Back = 0
+				merges, retired = turn(c.Later, merges), append(retired, c.Back)
+				c.Front, c.Back, c.Later = int32(len(c.Later)), 0, c.Later[:0]
 			}
 			t.note(removeEdit, group, c.Oldest)
 			retired, c.Oldest = append(retired, c.Oldest), links[c.Oldest].Newer
 			c.Front--
 			left++
 		}
-		if l := &links[slot]; c.Oldest == 0 {
-			l.Time, l.Older, l.Newer, c.Oldest = now, 0, 0, slot
+		if links[slot] = (link{Time: now}); c.Oldest == 0 {
+			c.Oldest = slot
 		} else {
-			l.Time, l.Older, l.Newer, links[c.Newest].Newer = now, c.Newest, 0, slot
+			links[c.Newest].Newer = slot
 		}
+		if len(c.Later) == cap(c.Later) {
+			t.widen(c, group)
+		}
+		c.Later = append(c.Later, slot)
 		back, front := c.Back, int32(0)
 		if c.Newest = slot; back == 0 {
 			c.Back = t.slots.Take()
@@ -74,17 +83,19 @@ func (t *Trail) Slide(groups, slots []int32, times []int64) {
 	t.program.merges, t.slots.Retired, t.asked, t.Held = merges, retired, t.asked+len(groups), t.Held+len(groups)-left
 }
 
-// turn puts all of a chain into its front. The oldest slot is about to go, so it needs no merge.
-func (t *Trail) turn(c *chain, merges []merge) []merge {
-	c.Front = 1
-	for newer := c.Newest; newer != c.Oldest; c.Front++ {
-		slot := t.Links[newer].Older
-		if slot != c.Oldest {
-			merges = append(merges, merge{slot, slot, newer})
-		}
-		newer = slot
+// turn merges each slot with all after it. The oldest is about to go, so it needs no merge.
+func turn(slots []int32, merges []merge) []merge {
+	for i := len(slots) - 2; i > 0; i-- {
+		merges = append(merges, merge{slots[i], slots[i], slots[i+1]})
 	}
 	return merges
+}
+
+// widen makes lists of odd sizes: groups that move in step would else all have their ends in the same few sets of the cache.
+func (t *Trail) widen(c *chain, group int32) {
+	wider := make([]int32, len(c.Later), 2+len(c.Later)*(20+int(group%8))/16)
+	copy(wider, c.Later)
+	t.Bytes, c.Later = t.Bytes+state.SizeOf(wider)-state.SizeOf(c.Later), wider
 }
 
 // Stale reports whether groups that have gone quiet may by now hold half of the slots.
@@ -105,7 +116,7 @@ func (t *Trail) Expire(now int64) {
 		if c.Back != 0 {
 			t.slots.Retire(c.Back)
 		}
-		*c = chain{}
+		t.Bytes, *c = t.Bytes-state.SizeOf(c.Later), chain{}
 	}
 	t.Swept = t.Held
 }
@@ -120,4 +131,6 @@ func (t *Trail) State(c *state.Codec) {
 }
 
 // Size returns the bytes held.
-func (t *Trail) Size() int { return t.Fold.Size() + state.SizeOf(t.Chains) + state.SizeOf(t.Links) }
+func (t *Trail) Size() int {
+	return t.Fold.Size() + state.SizeOf(t.Chains) + state.SizeOf(t.Links) + t.Bytes
+}
