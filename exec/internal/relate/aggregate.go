@@ -51,7 +51,6 @@ type group struct {
 	Listed, Touched    bool
 }
 
-// A part's Group is negated until a firing has seen it.
 type part struct{ Group, Next int32 }
 
 type scope struct {
@@ -146,7 +145,7 @@ func (a *aggregate) open(id, pane, scope int32) int32 {
 	if int(slot) >= len(a.Parts) || int(pane) >= len(a.Panes) {
 		a.Parts, a.Panes = state.Cover(a.Parts, int(slot)+1), state.Cover(a.Panes, int(pane)+1)
 	}
-	a.Parts[slot], a.Panes[pane] = part{-id, a.Panes[pane]}, slot
+	a.Parts[slot], a.Panes[pane] = part{id, a.Panes[pane]}, slot
 	a.note(&a.scope(scope).Open, slot)
 	return slot
 }
@@ -167,10 +166,7 @@ func (a *aggregate) note(list *[]int32, x int32) {
 
 func (a *aggregate) fire(f *batch.Firing, deletes []int32) error {
 	s := a.scope(f.Scope)
-	// Old parts leave before new ones enter, or else the firings of other groups would bear on how a group's sum is rounded.
-	for ; len(deletes) > 0 && a.seen(deletes[0]); deletes = deletes[1:] {
-		a.evict(deletes[0])
-	}
+	deletes = a.evictOld(s, deletes)
 	a.admit(s)
 	for _, pane := range deletes {
 		a.evict(pane)
@@ -186,16 +182,31 @@ func (a *aggregate) fire(f *batch.Firing, deletes []int32) error {
 	return nil
 }
 
-// seen reports whether all of a pane's parts have joined their groups.
-func (a *aggregate) seen(pane int32) bool {
-	return int(pane) >= len(a.Panes) || a.Panes[pane] == 0 || a.Parts[a.Panes[pane]].Group > 0
+// evictOld evicts panes up to the first that has an open part, and returns the rest. If old parts left only
+// after new ones had entered, the firings of other groups would bear on how a group's sum is rounded.
+func (a *aggregate) evictOld(s *scope, panes []int32) []int32 {
+	mark := func() { // by the sign of their groups
+		for _, slot := range s.Open {
+			a.Parts[slot].Group *= -1
+		}
+	}
+	if len(panes) == 0 {
+		return nil
+	}
+	mark()
+	for len(panes) > 0 && (int(panes[0]) >= len(a.Panes) || a.Parts[a.Panes[panes[0]]].Group >= 0) {
+		a.evict(panes[0])
+		panes = panes[1:]
+	}
+	mark()
+	return panes
 }
 
 func (a *aggregate) admit(s *scope) {
 	for _, slot := range s.Open {
-		id := -a.Parts[slot].Group
+		id := a.Parts[slot].Group
 		g := &a.Groups[id]
-		g.OpenPane, g.OpenPart, a.Parts[slot].Group = 0, 0, id
+		g.OpenPane, g.OpenPart = 0, 0
 		if g.Parts++; a.spec.Combine == algebra.CombineRunning {
 			g.Parts = 1
 		}
