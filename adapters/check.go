@@ -11,6 +11,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/suggest"
 )
@@ -53,7 +54,7 @@ func checkFormat(path, format string, options algebra.Options, supported []strin
 }
 
 // checkOptions checks each option by itself.
-func checkOptions(options algebra.Options, table []Option, format string) error {
+func checkOptions(options algebra.Options, table []codec.Option, format string) error {
 	var names []string
 	for _, o := range table {
 		names = append(names, o.Name)
@@ -64,10 +65,10 @@ func checkOptions(options algebra.Options, table []Option, format string) error 
 			return &algebra.OptionError{Name: name, InName: true, Message: "unknown option " + name, Hint: suggest.Hint(name, names)}
 		}
 		switch o, values := table[i], options[name]; {
-		case o.formats != nil && format == held:
+		case o.Formats != nil && format == held:
 			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect without a path"}
-		case o.formats != nil && !slices.Contains(o.formats, format):
-			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.formats, ", ")}
+		case o.Formats != nil && !slices.Contains(o.Formats, format):
+			return &algebra.OptionError{Name: name, InName: true, Message: "the option " + name + " has no effect on the format " + format, Hint: "it is for " + strings.Join(o.Formats, ", ")}
 		case len(values) == 0, len(values) > 1 && !o.List:
 			return &algebra.OptionError{Name: name, Message: "the option " + name + " takes one value"}
 		case o.Check != nil:

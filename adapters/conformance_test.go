@@ -14,6 +14,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
 // eachFormat runs one test of the suite that every format passes. firstLine is the line of the first row.
@@ -190,7 +191,7 @@ func TestManyRows(t *testing.T) {
 		write(t, path, "i INT", b, b)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		r, err := Open(ctx, Request{Source: define(path, "i INT", ""), Columns: []int{0}, Threads: 3})
+		r, err := Open(ctx, codec.Request{Source: define(path, "i INT", ""), Columns: []int{0}, Threads: 3})
 		check(t, err)
 		for seen := 0; seen < n+n/2; {
 			b, err := r.Next()
@@ -256,7 +257,7 @@ func BenchmarkFormats(b *testing.B) {
 		b.Run(format, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				reader, err := Open(b.Context(), Request{Source: define(path, columns, ""), Columns: []int{0, 1, 2, 3}, Threads: 1})
+				reader, err := Open(b.Context(), codec.Request{Source: define(path, columns, ""), Columns: []int{0, 1, 2, 3}, Threads: 1})
 				check(b, err)
 				for seen := 0; seen < n; {
 					some, err := reader.Next()

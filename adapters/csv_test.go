@@ -15,6 +15,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/lines"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
 func TestCSVSyntax(t *testing.T) {
@@ -107,7 +108,7 @@ func TestGlobWithAnotherColumn(t *testing.T) {
 func TestLongRecords(t *testing.T) {
 	for size, want := range map[int]string{3 << 20: "", lines.MaxRecord: "line 3…limit of 16 MiB"} {
 		s := define(save(t, "f.csv", "a,b\n1,x\n2,"+strings.Repeat("y", size)+"\n"), "a INT", "on_error=skip")
-		wantError(t, scanOnce(t, Request{Source: s}).err, want)
+		wantError(t, scanOnce(t, codec.Request{Source: s}).err, want)
 	}
 }
 

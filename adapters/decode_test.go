@@ -10,6 +10,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/connector"
 )
 
@@ -192,7 +193,7 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func sensorMessages(t testing.TB, format string) (*Decoder, []connector.Message) {
+func sensorMessages(t testing.TB, format string) (codec.Decoder, []connector.Message) {
 	d, err := NewDecoder(live("at TIMESTAMP ARRIVAL, site TEXT TOPIC2, ts TIMESTAMP, mote INT, temp DOUBLE", ""))
 	check(t, err)
 	messages := make([]connector.Message, 4096)

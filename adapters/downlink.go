@@ -8,10 +8,11 @@ import (
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
-// Downlink is what a source sends back to its motes: the time, and the values of variables.
-type Downlink struct {
+// downlink implements codec.Downlink.
+type downlink struct {
 	layout   *mote.Layout
 	variable func(name string, to batch.Type) (batch.Value, bool)
 	values   []batch.Value
@@ -20,23 +21,21 @@ type Downlink struct {
 }
 
 // NewDownlink returns nil for a source that has no motes. variable gives one's value in a type, if it can.
-func NewDownlink(s *algebra.Source, variable func(name string, to batch.Type) (batch.Value, bool)) *Downlink {
+func NewDownlink(s *algebra.Source, variable func(name string, to batch.Type) (batch.Value, bool)) codec.Downlink {
 	layout, err := mote.LayoutOf(s) // only the format mote has the option
 	if err != nil {
 		return nil
 	}
-	return &Downlink{layout: layout, variable: variable, values: make([]batch.Value, len(layout.Variables))}
+	return &downlink{layout: layout, variable: variable, values: make([]batch.Value, len(layout.Variables))}
 }
 
-// Hear takes each message that comes, on any goroutine. A mote that has restarted says hello, and has forgotten its settings.
-func (d *Downlink) Hear(payload []byte) {
+func (d *downlink) Hear(payload []byte) {
 	if d.layout.HasHello(payload) {
 		d.greeted.Store(true)
 	}
 }
 
-// Message returns one at first, after a hello, when a value has changed, now and then, and if it is asked for one anyway; else nil.
-func (d *Downlink) Message(anyway bool) []byte {
+func (d *downlink) Message(anyway bool) []byte {
 	const every = 10 * time.Second
 	for i, v := range d.layout.Variables {
 		if value, ok := d.variable(v.Name, mote.Types[v.Code]); ok && value != d.values[i] {

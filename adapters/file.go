@@ -17,19 +17,20 @@ import (
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
-// File is a result on its way to a path. What was there stays until Commit.
-type File struct {
+// outputFile implements codec.File.
+type outputFile struct {
 	path   string
 	draft  string // the file being written, or "" if that is the path itself
 	file   *os.File
 	packer io.WriteCloser
-	writer Writer
+	writer codec.Writer
 }
 
 // Create starts a file. Its name gives its format, unless an option does, and its compression.
-func Create(path string, schema batch.Schema, zone *time.Location, options algebra.Options) (*File, error) {
+func Create(path string, schema batch.Schema, zone *time.Location, options algebra.Options) (codec.File, error) {
 	format := formatOf(path, options)
 	if err := checkOutput(path, format, options); err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func Create(path string, schema batch.Schema, zone *time.Location, options algeb
 		maps.Copy(implied, options)
 		options = implied
 	}
-	f := &File{path: path}
+	f := &outputFile{path: path}
 	if err := f.open(); err != nil {
 		return nil, f.describe(err)
 	}
@@ -68,7 +69,7 @@ func Create(path string, schema batch.Schema, zone *time.Location, options algeb
 
 // WriteFile puts some bytes at a path as a File does.
 func WriteFile(path string, data []byte) error {
-	f := &File{path: path}
+	f := &outputFile{path: path}
 	if err := f.open(); err != nil {
 		return f.describe(err)
 	}
@@ -79,7 +80,7 @@ func WriteFile(path string, data []byte) error {
 	return f.Commit()
 }
 
-func (f *File) open() (err error) {
+func (f *outputFile) open() (err error) {
 	old, statErr := os.Stat(f.path)
 	if statErr == nil && !old.Mode().IsRegular() {
 		// A device or pipe must be written to, not replaced.
@@ -99,7 +100,7 @@ func (f *File) open() (err error) {
 }
 
 // describe names the path in place of the draft.
-func (f *File) describe(err error) error {
+func (f *outputFile) describe(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -109,11 +110,9 @@ func (f *File) describe(err error) error {
 	return fmt.Errorf("cannot write %s: %w", f.path, err)
 }
 
-// Write adds a batch, which has no Sel.
-func (f *File) Write(b *batch.Batch) error { return f.describe(f.writer.Write(b)) }
+func (f *outputFile) Write(b *batch.Batch) error { return f.describe(f.writer.Write(b)) }
 
-// Commit finishes the file and puts it in place, or else aborts.
-func (f *File) Commit() error {
+func (f *outputFile) Commit() error {
 	defer f.Abort()
 	var steps []func() error
 	for _, layer := range []io.Closer{f.writer, f.packer} {
@@ -134,8 +133,7 @@ func (f *File) Commit() error {
 	return nil
 }
 
-// Abort discards what was written. After Commit it does nothing.
-func (f *File) Abort() {
+func (f *outputFile) Abort() {
 	// Both fail after Commit, and otherwise the caller has an error of its own to report.
 	_ = f.file.Close()
 	_ = os.Remove(f.draft)

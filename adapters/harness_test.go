@@ -16,17 +16,18 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/literal"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // shapes are the ways to run a scan, none of which may change its outcome.
-var shapes = []Request{
+var shapes = []codec.Request{
 	{Threads: 1},
-	{Threads: 3, BatchRows: 1, chunkBytes: 1},
-	{Threads: 2, BatchRows: 7, chunkBytes: 100},
-	{Threads: 8, BatchRows: 3, chunkBytes: 5000},
+	{Threads: 3, BatchRows: 1, ChunkBytes: 1},
+	{Threads: 2, BatchRows: 7, ChunkBytes: 100},
+	{Threads: 8, BatchRows: 3, ChunkBytes: 5000},
 }
 
 func check(t testing.TB, err error) {
@@ -112,7 +113,7 @@ func (o outcome) String() string {
 	return fmt.Sprint(o.rows, slices.Sorted(slices.Values(o.notes)), o.err) // a batch's warnings come before its bad rows
 }
 
-func scanOnce(t testing.TB, r Request) (o outcome) {
+func scanOnce(t testing.TB, r codec.Request) (o outcome) {
 	t.Helper()
 	r.Rejected = func(bad *algebra.BadRow) { o.notes = append(o.notes, fmt.Sprint(bad.Line, ":", bad.Column)) }
 	r.Warn = func(message string) { o.notes = append(o.notes, message) }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/codec"
 )
 
 // Each of these has the clean file's two rows, with the columns inferred, declared, and as SHOW CREATE has them.
@@ -152,7 +153,7 @@ func TestTheOrderOfDatesIsSoughtInAllFiles(t *testing.T) {
 			s.Columns, err = Infer(t.Context(), s)
 			check(t, err)
 		}
-		o := scanOnce(t, Request{Source: s, Columns: []int{0}})
+		o := scanOnce(t, codec.Request{Source: s, Columns: []int{0}})
 		check(t, o.err)
 		wantList(t, []string{o.rows[0], o.rows[6000]}, "2:2025-03-04T10:00:00Z 2:2025-03-14T00:00:00Z")
 	}

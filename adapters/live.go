@@ -8,14 +8,15 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/option"
 	"github.com/moteql/moteql/internal/suggest"
 )
 
 // LiveOptions lists the options that every stream with a connector takes, besides those of SourceOptions.
-func LiveOptions() []Option {
-	return []Option{
+func LiveOptions() []codec.Option {
+	return []codec.Option{
 		{Name: "connector", Doc: "What brings the rows."},
 		{Name: "idle", Doc: "How long there must be nothing to read before time moves on by the wall clock; by default 10s.", Check: option.Period},
 		{Name: "max_future", Doc: "How far a timestamp may be ahead of the wall clock before its row is bad; by default 1h.", Check: option.Duration},
@@ -25,21 +26,21 @@ func LiveOptions() []Option {
 }
 
 // SinkOptions lists the options that all sinks take. The last three are for those that send messages.
-func SinkOptions() []Option {
-	return []Option{
+func SinkOptions() []codec.Option {
+	return []codec.Option{
 		{Name: "connector", Doc: "What takes the rows."},
 		{Name: "id_column", Doc: "The name under which each row's id is sent; by default row_id, and with '' none."},
 		{Name: "format", Doc: "json, jsonl, csv or parquet."},
-		{Name: "header", Doc: "Whether CSV begins with the columns' names.", Check: option.Bool, formats: delimited},
-		{Name: "delimiter", Doc: "The character between the fields of CSV.", Check: isOutputDelimiter, formats: delimited},
+		{Name: "header", Doc: "Whether CSV begins with the columns' names.", Check: option.Bool, Formats: delimited},
+		{Name: "delimiter", Doc: "The character between the fields of CSV.", Check: isOutputDelimiter, Formats: delimited},
 	}
 }
 
 // withOwn adds a connector's options to a table, in place of any of their names.
-func withOwn(table []Option, own []connector.Option) []Option {
+func withOwn(table []codec.Option, own []connector.Option) []codec.Option {
 	for _, o := range connector.Spelt(own) {
-		table = slices.DeleteFunc(table, func(other Option) bool { return other.Name == o.Name })
-		table = append(table, Option{Name: o.Name, Doc: o.Doc, List: o.List, Check: o.Check})
+		table = slices.DeleteFunc(table, func(other codec.Option) bool { return other.Name == o.Name })
+		table = append(table, codec.Option{Name: o.Name, Doc: o.Doc, List: o.List, Check: o.Check})
 	}
 	return table
 }
@@ -68,7 +69,7 @@ func findConnector(o algebra.Options, sink bool) (connector.Connector, error) {
 }
 
 // checkOwn checks options against a table that has a connector's own in it.
-func checkOwn(o algebra.Options, general []Option, own []connector.Option, format string) error {
+func checkOwn(o algebra.Options, general []codec.Option, own []connector.Option, format string) error {
 	if err := cmp.Or(connector.CheckSecrets(o, own), checkOptions(o, withOwn(general, own), format)); err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func checkLive(s *algebra.Source) error {
 	if c.Source.Columns != nil {
 		unfit = append(unfit, "format")
 	}
-	general := slices.DeleteFunc(slices.Concat(SourceOptions(), LiveOptions()), func(o Option) bool { return slices.Contains(unfit, o.Name) })
+	general := slices.DeleteFunc(slices.Concat(SourceOptions(), LiveOptions()), func(o codec.Option) bool { return slices.Contains(unfit, o.Name) })
 	// Without a format, any message may turn out to be CSV. The others are read by the rules for JSON's cells.
 	format := "csv"
 	if o.Has("records") {

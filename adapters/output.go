@@ -15,42 +15,35 @@ import (
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/parquet"
 )
 
-// Writer writes a result in some format.
-type Writer interface {
-	// Write takes a batch with no Sel, and does not keep it.
-	Write(*batch.Batch) error
-	// Close writes whatever is still held. It does not close the io.Writer beneath.
-	Close() error
-}
-
-type opener = func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error)
+type opener = func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (codec.Writer, error)
 
 type output struct {
 	open    opener
-	options []Option
+	options []codec.Option
 }
 
 var (
 	outputsLock sync.RWMutex
 	outputs     = map[string]output{
-		"csv": {options: csvOutputOptions, open: func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error) {
+		"csv": {options: csvOutputOptions, open: func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (codec.Writer, error) {
 			return csv.NewWriter(w, schema, zone, options), nil
 		}},
-		"jsonl": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (Writer, error) {
+		"jsonl": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (codec.Writer, error) {
 			return jsonl.NewWriter(w, schema, zone), nil
 		}},
-		"json": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (Writer, error) {
+		"json": {open: func(w io.Writer, schema batch.Schema, zone *time.Location, _ algebra.Options) (codec.Writer, error) {
 			return jsonl.NewArrayWriter(w, schema, zone)
 		}},
-		"arrow": {options: arrowOutputOptions, open: func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error) {
+		"arrow": {options: arrowOutputOptions, open: func(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (codec.Writer, error) {
 			stream, _ := literal.ParseBool([]byte(options.Get("stream")))
 			return arrow.NewWriter(w, schema, zone, stream)
 		}},
-		"parquet": {open: func(w io.Writer, schema batch.Schema, _ *time.Location, _ algebra.Options) (Writer, error) {
+		"parquet": {open: func(w io.Writer, schema batch.Schema, _ *time.Location, _ algebra.Options) (codec.Writer, error) {
 			schema = slices.Clone(schema)
 			for i, name := range scan.UniqueNames(schema.Names()) {
 				schema[i].Name = name
@@ -61,7 +54,7 @@ var (
 )
 
 // RegisterOutput adds a format to write, whose name is also its extension.
-func RegisterOutput(format string, open opener, options ...Option) {
+func RegisterOutput(format string, open opener, options ...codec.Option) {
 	outputsLock.Lock()
 	defer outputsLock.Unlock()
 	outputs[format] = output{open, options}
@@ -88,7 +81,7 @@ func checkOutput(path, format string, options algebra.Options) error {
 }
 
 // NewWriter writes to w, with timestamps in zone. CSV and JSON Lines reach w by the end of each Write.
-func NewWriter(w io.Writer, format string, schema batch.Schema, zone *time.Location, options algebra.Options) (Writer, error) {
+func NewWriter(w io.Writer, format string, schema batch.Schema, zone *time.Location, options algebra.Options) (codec.Writer, error) {
 	format = strings.ToLower(format)
 	if err := checkOutput("", format, options); err != nil {
 		return nil, err

@@ -12,11 +12,12 @@ import (
 	"github.com/moteql/moteql/adapters/internal/mote"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
 // A packetReader scans files of recorded packets.
 type packetReader struct {
-	Request
+	codec.Request
 	ctx     context.Context
 	files   *input.Files
 	decoder *mote.Decoder
@@ -30,7 +31,7 @@ type packetReader struct {
 	out    *batch.Batch
 }
 
-func openPackets(ctx context.Context, r Request, files *input.Files) (Reader, error) {
+func openPackets(ctx context.Context, r codec.Request, files *input.Files) (codec.Reader, error) {
 	d, err := mote.NewDecoder(r.Source)
 	return &packetReader{Request: r, ctx: ctx, files: files, decoder: d, rows: batch.New(r.Source.Schema().Types()), out: batch.New(r.Source.Schema().Types())}, err
 }

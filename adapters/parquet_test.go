@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
 func duckDB(t *testing.T, dir, script string) string {
@@ -70,7 +71,7 @@ func TestDamagedParquet(t *testing.T) {
 		damaged := []byte(string(whole))
 		damaged[r.IntN(len(damaged))] ^= 1 << r.IntN(8)
 		check(t, os.WriteFile(path, damaged, 0o600))
-		if err := scanOnce(t, Request{Source: define(path, columns, ""), Columns: []int{0, 1, 2}}).err; err != nil {
+		if err := scanOnce(t, codec.Request{Source: define(path, columns, ""), Columns: []int{0, 1, 2}}).err; err != nil {
 			wantError(t, err, path)
 		}
 	}

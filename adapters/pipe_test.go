@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/moteql/moteql/internal/codec"
 )
 
 func pipeToStdin(t *testing.T) *os.File {
@@ -36,7 +38,7 @@ func TestStandardInput(t *testing.T) {
 	s.Columns, err = Infer(t.Context(), s)
 	check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	r, err := Open(ctx, Request{Source: s, Columns: []int{0, 1}})
+	r, err := Open(ctx, codec.Request{Source: s, Columns: []int{0, 1}})
 	check(t, err)
 	// The pipe stays open, so each row must leave without waiting for more.
 	for _, step := range [][2]string{{"1|x", "y\n"}, {"2|y", "3,z\n"}, {"3|z", ""}} {
@@ -50,7 +52,7 @@ func TestStandardInput(t *testing.T) {
 		t.Errorf("after cancelling, got %v", err)
 	}
 	check(t, r.Close())
-	wantError(t, scanOnce(t, Request{Source: s}).err, "standard input can be read only once")
+	wantError(t, scanOnce(t, codec.Request{Source: s}).err, "standard input can be read only once")
 }
 
 func TestNamedPipe(t *testing.T) {
@@ -64,7 +66,7 @@ func TestNamedPipe(t *testing.T) {
 		var err error
 		s.Columns, err = Infer(t.Context(), s)
 		check(t, err)
-		o := scanOnce(t, Request{Source: s})
+		o := scanOnce(t, codec.Request{Source: s})
 		if check(t, errors.Join(o.err, <-written)); len(o.rows) != n {
 			t.Errorf("got %d rows", len(o.rows))
 		}

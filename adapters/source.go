@@ -23,36 +23,8 @@ import (
 	"github.com/moteql/moteql/adapters/internal/sequence"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
-
-// Request says what to read from a source.
-type Request struct {
-	Source *algebra.Source
-	// Columns are indexes in Source.Columns, in output order. There may be none.
-	Columns []int
-	// BatchRows and Threads have defaults if they are 0.
-	BatchRows, Threads int
-	// Rejected hears of each row skipped and each cell made NULL, in input order.
-	// Warn hears of what loses no cell but should be known, such as a JSON key that
-	// inference did not see. Open and Next call them, unless they are nil.
-	Rejected func(*algebra.BadRow)
-	Warn     func(message string)
-
-	chunkBytes int
-}
-
-// Reader is a scan of a source.
-type Reader interface {
-	// Next returns 1 to BatchRows rows in input order, with no Sel and no Time.
-	// They are good until the next call. The error is io.EOF at the end, and may
-	// be a *algebra.BadRow or a *algebra.Contradiction. An error is final.
-	Next() (*batch.Batch, error)
-	// Place locates a row of the last batch.
-	Place(row int) algebra.Place
-	// Progress counts bytes; total is 0 if unknown. Any goroutine may call it.
-	Progress() (read, total int64)
-	Close() error
-}
 
 var (
 	lineFormats     = map[string]lines.Format{"csv": csv.Layout, "jsonl": jsonl.Layout, "json": jsonl.DocumentLayout, "influx": influx.Layout}
@@ -96,7 +68,7 @@ func Infer(ctx context.Context, s *algebra.Source) ([]algebra.SourceColumn, erro
 }
 
 // Open starts a scan, which ends early if ctx does.
-func Open(ctx context.Context, r Request) (Reader, error) {
+func Open(ctx context.Context, r codec.Request) (codec.Reader, error) {
 	format, files, err := locate(r.Source)
 	if err != nil {
 		return nil, err
@@ -114,7 +86,7 @@ func Open(ctx context.Context, r Request) (Reader, error) {
 	} else if f, ok := sequenceFormats[format]; ok {
 		source = f.NewSource(plan, files)
 	} else {
-		source = lines.NewSource(lineFormats[format], plan, files, cmp.Or(r.chunkBytes, lines.ChunkBytes))
+		source = lines.NewSource(lineFormats[format], plan, files, cmp.Or(r.ChunkBytes, lines.ChunkBytes))
 	}
 	rows := scan.NewReader(ctx, plan, source, cmp.Or(r.Threads, runtime.GOMAXPROCS(0)))
 	rows.Rejected, rows.Warn = r.Rejected, r.Warn

@@ -22,9 +22,7 @@ func Exists(dir string) error {
 	return nil
 }
 
-// Backup makes a database in a new or empty directory, with a copy of the catalog and what fill adds.
-// The directory counts as a database only once all is there, and is left empty on an error.
-func (c *Catalog) Backup(dir string, fill func() error) (err error) {
+func (c *catalog) Backup(dir string, fill func() error) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	} else if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
@@ -48,7 +46,7 @@ func (c *Catalog) Backup(dir string, fill func() error) (err error) {
 	return writeFormat(dir)
 }
 
-func (c *Catalog) copyTo(to *badger.DB) error {
+func (c *catalog) copyTo(to *badger.DB) error {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	copies := to.NewWriteBatch()

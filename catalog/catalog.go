@@ -17,48 +17,28 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/moteql/moteql/internal/algebra"
-	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 )
 
-// Computed is a column that is defined by an expression.
-type Computed struct {
-	Name string
-	Type batch.Type
-	Text string
-	At   int // its place among all declared columns
-}
-
-// Stream defines a stream, table, view or sink. It must not change once it is in a catalog.
-type Stream struct {
-	algebra.Source
-	Kind     string     // "stream", "table", "view" or "sink"
-	Computed []Computed `json:",omitempty"`
-	Query    string     `json:",omitempty"` // of a view
-	// Language is "aql" or "pipeline" where Query is a whole statement in one of those.
-	Language string `json:",omitempty"`
-	// Standing is the statement of the running query that a view stands for. No catalog has such a view.
-	Standing string `json:"-"`
-}
-
-// Catalog is safe for concurrent use.
-type Catalog struct {
+// catalog implements meta.Catalog.
+type catalog struct {
 	claim *claim // nil in memory
 
 	mu      sync.RWMutex
 	store   *badger.DB // nil once closed
-	streams map[string]*Stream
+	streams map[string]*meta.Stream
 
 	atlas          *network.Atlas
 	networkChanges int
 	networkKeys    []string
 
-	Statistics  *Shelf[Statistics] // by stream
-	Deployments *Shelf[Deployment] // by query
+	statistics  *shelf[meta.Statistics] // by stream
+	deployments *shelf[meta.Deployment] // by query
 
-	Types        *Shelf[algebra.RowType]
-	Transformers *Shelf[Transformer]
-	Modules      *Shelf[Module] // by hash
+	types        *shelf[algebra.RowType]
+	transformers *shelf[meta.Transformer]
+	modules      *shelf[meta.Module] // by hash
 }
 
 const streamPrefix = "stream/"
@@ -67,10 +47,10 @@ func streamKey(name string) string { return streamPrefix + strings.ToLower(name)
 
 // Open opens the database in dir, which it creates if need be, and holds it
 // until Close. If dir is "", nothing is kept.
-func Open(dir string) (*Catalog, error) {
-	c := &Catalog{streams: map[string]*Stream{}, atlas: network.NewAtlas()}
-	c.Statistics, c.Deployments = newShelf[Statistics](c, "statistics/"), newShelf[Deployment](c, "deployment/")
-	c.Types, c.Transformers, c.Modules = newShelf[algebra.RowType](c, "type/"), newShelf[Transformer](c, "transformer/"), newShelf[Module](c, "module/")
+func Open(dir string) (meta.Catalog, error) {
+	c := &catalog{streams: map[string]*meta.Stream{}, atlas: network.NewAtlas()}
+	c.statistics, c.deployments = newShelf[meta.Statistics](c, "statistics/"), newShelf[meta.Deployment](c, "deployment/")
+	c.types, c.transformers, c.modules = newShelf[algebra.RowType](c, "type/"), newShelf[meta.Transformer](c, "transformer/"), newShelf[meta.Module](c, "module/")
 	var err error
 	if dir == "" {
 		c.store, err = openMemoryStore()
@@ -85,7 +65,7 @@ func Open(dir string) (*Catalog, error) {
 	return c, nil
 }
 
-func (c *Catalog) load(dir string) error {
+func (c *catalog) load(dir string) error {
 	store, err := openDiskStore(dir)
 	if err != nil {
 		return err
@@ -95,18 +75,27 @@ func (c *Catalog) load(dir string) error {
 		entries := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(streamPrefix)})
 		defer entries.Close()
 		for entries.Rewind(); entries.Valid(); entries.Next() {
-			entry, s := entries.Item(), new(Stream)
+			entry, s := entries.Item(), new(meta.Stream)
 			if err := entry.Value(func(data []byte) error { return json.Unmarshal(data, s) }); err != nil {
 				return fmt.Errorf("the catalog entry %q is damaged: %w", entry.Key(), err)
 			}
 			c.streams[string(entry.Key())] = s
 		}
-		return errors.Join(c.loadNetwork(txn), c.Statistics.load(txn), c.Deployments.load(txn), c.Types.load(txn), c.Transformers.load(txn), c.Modules.load(txn))
+		return errors.Join(c.loadNetwork(txn), c.statistics.load(txn), c.deployments.load(txn), c.types.load(txn), c.transformers.load(txn), c.modules.load(txn))
 	})
 }
 
-// Close gives up the directory. Calling it again does nothing.
-func (c *Catalog) Close() error {
+func (c *catalog) Statistics() meta.Shelf[meta.Statistics] { return c.statistics }
+
+func (c *catalog) Deployments() meta.Shelf[meta.Deployment] { return c.deployments }
+
+func (c *catalog) Types() meta.Shelf[algebra.RowType] { return c.types }
+
+func (c *catalog) Transformers() meta.Shelf[meta.Transformer] { return c.transformers }
+
+func (c *catalog) Modules() meta.Shelf[meta.Module] { return c.modules }
+
+func (c *catalog) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var err error
@@ -120,27 +109,24 @@ func (c *Catalog) Close() error {
 	return err
 }
 
-// Stream finds a definition by name, in any letter case.
-func (c *Catalog) Stream(name string) (*Stream, bool) {
+func (c *catalog) Stream(name string) (*meta.Stream, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	s, ok := c.streams[streamKey(name)]
 	return s, ok
 }
 
-// Streams lists the definitions by name.
-func (c *Catalog) Streams() []*Stream {
+func (c *catalog) Streams() []*meta.Stream {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	out := make([]*Stream, 0, len(c.streams))
+	out := make([]*meta.Stream, 0, len(c.streams))
 	for _, key := range slices.Sorted(maps.Keys(c.streams)) {
 		out = append(out, c.streams[key])
 	}
 	return out
 }
 
-// Put adds or replaces a definition, which is on disk when Put returns.
-func (c *Catalog) Put(s *Stream) error {
+func (c *catalog) Put(s *meta.Stream) error {
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -158,8 +144,7 @@ func (c *Catalog) Put(s *Stream) error {
 	return c.change(func(txn *badger.Txn) error { return txn.Set([]byte(key), data) }, func() { c.streams[key] = s })
 }
 
-// Delete removes a definition, if there is one.
-func (c *Catalog) Delete(name string) error {
+func (c *catalog) Delete(name string) error {
 	if err := c.forget(name); err != nil {
 		return err
 	}
@@ -168,12 +153,12 @@ func (c *Catalog) Delete(name string) error {
 }
 
 // forget drops what was known of a name that is about to lose its meaning.
-func (c *Catalog) forget(name string) error {
-	return errors.Join(c.Statistics.Put(name, nil), c.Deployments.Put(name, nil))
+func (c *catalog) forget(name string) error {
+	return errors.Join(c.statistics.Put(name, nil), c.deployments.Put(name, nil))
 }
 
 // change updates the cache only if the store took the change.
-func (c *Catalog) change(store func(*badger.Txn) error, cache func()) error {
+func (c *catalog) change(store func(*badger.Txn) error, cache func()) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.store == nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -32,7 +33,7 @@ func wantError(t *testing.T, err error, part string) {
 	}
 }
 
-func open(t *testing.T, dir string) *Catalog {
+func open(t *testing.T, dir string) meta.Catalog {
 	t.Helper()
 	c, err := Open(dir)
 	check(t, err)
@@ -40,11 +41,11 @@ func open(t *testing.T, dir string) *Catalog {
 	return c
 }
 
-func view(name, query string) *Stream {
-	return &Stream{Source: algebra.Source{Name: name}, Kind: "view", Query: query}
+func view(name, query string) *meta.Stream {
+	return &meta.Stream{Source: algebra.Source{Name: name}, Kind: "view", Query: query}
 }
 
-func names(c *Catalog) (out []string) {
+func names(c meta.Catalog) (out []string) {
 	for _, s := range c.Streams() {
 		out = append(out, s.Name)
 	}
@@ -53,7 +54,7 @@ func names(c *Catalog) (out []string) {
 
 func TestDefinitionsSurviveReopening(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "db")
-	motes := &Stream{
+	motes := &meta.Stream{
 		Source: algebra.Source{
 			Name:    "Motes",
 			Columns: []algebra.SourceColumn{{Name: "ts", Type: batch.Timestamp}, {Name: "temp", Type: batch.Double, From: "Temp (°C)"}},
@@ -61,10 +62,10 @@ func TestDefinitionsSurviveReopening(t *testing.T) {
 			Zone:    "Europe/Berlin",
 		},
 		Kind:     "stream",
-		Computed: []Computed{{Name: "hot", Type: batch.Bool, Text: "temp > 30", At: 1}},
+		Computed: []meta.Computed{{Name: "hot", Type: batch.Bool, Text: "temp > 30", At: 1}},
 	}
 	c := open(t, dir)
-	for _, s := range []*Stream{view("motes", "replaced"), motes, view("zone", "z"), view("alarms", "a"), view("gone", "g")} {
+	for _, s := range []*meta.Stream{view("motes", "replaced"), motes, view("zone", "z"), view("alarms", "a"), view("gone", "g")} {
 		check(t, c.Put(s))
 	}
 	check(t, c.Delete("GONE"))

@@ -22,7 +22,7 @@ type networkChange struct {
 
 func networkKey(number int) string { return fmt.Sprintf("%s%012d", networkPrefix, number) }
 
-func (c *Catalog) loadNetwork(txn *badger.Txn) error {
+func (c *catalog) loadNetwork(txn *badger.Txn) error {
 	return eachRecord(txn, networkPrefix, func(key string, change *networkChange) {
 		if c.networkChanges, _ = strconv.Atoi(strings.TrimPrefix(key, networkPrefix)); change.Whole {
 			c.atlas = network.NewAtlas()
@@ -35,7 +35,7 @@ func (c *Catalog) loadNetwork(txn *badger.Txn) error {
 // manyChanges is how many records are folded into one.
 const manyChanges = 4096
 
-func (c *Catalog) record(change networkChange) error {
+func (c *catalog) record(change networkChange) error {
 	key := networkKey(c.networkChanges + 1)
 	if err := putRecord(c, key, &change); err != nil || c.claim == nil {
 		return err
@@ -50,9 +50,7 @@ func (c *Catalog) record(change networkChange) error {
 	return nil
 }
 
-// ChangeNetwork applies all of the definitions or, with an error, none. It returns how many
-// changed something, or with an error the index of the one at fault, or -1.
-func (c *Catalog) ChangeNetwork(definitions []network.Definition, conflict network.Conflict) (int, error) {
+func (c *catalog) ChangeNetwork(definitions []network.Definition, conflict network.Conflict) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	changes, at, err := c.atlas.Check(definitions, conflict)
@@ -72,15 +70,13 @@ func (c *Catalog) ChangeNetwork(definitions []network.Definition, conflict netwo
 	return len(changes), nil
 }
 
-// Network returns the nodes and links as they are now.
-func (c *Catalog) Network() *network.Network {
+func (c *catalog) Network() *network.Network {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.atlas.Network()
 }
 
-// NodeTypes lists the built-in types, then the user's.
-func (c *Catalog) NodeTypes() []network.Type {
+func (c *catalog) NodeTypes() []network.Type {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.atlas.Types()

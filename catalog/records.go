@@ -38,7 +38,7 @@ func readHead(txn *badger.Txn, key string) (h head, err error) {
 }
 
 // putRecord replaces a record, or with nil deletes it. The caller holds the lock.
-func putRecord[T any](c *Catalog, key string, value *T) error {
+func putRecord[T any](c *catalog, key string, value *T) error {
 	if c.store == nil {
 		return errClosed
 	} else if c.claim == nil {
@@ -105,30 +105,28 @@ func eachRecord[T any](txn *badger.Txn, prefix string, visit func(key string, va
 	return nil
 }
 
-// Shelf holds records of one kind by name, in any letter case. They must not change once they are on it.
-type Shelf[T any] struct {
-	catalog *Catalog
+// shelf implements meta.Shelf.
+type shelf[T any] struct {
+	catalog *catalog
 	prefix  string
 	records map[string]*T
 }
 
-func newShelf[T any](c *Catalog, prefix string) *Shelf[T] {
-	return &Shelf[T]{c, prefix, map[string]*T{}}
+func newShelf[T any](c *catalog, prefix string) *shelf[T] {
+	return &shelf[T]{c, prefix, map[string]*T{}}
 }
 
-func (s *Shelf[T]) load(txn *badger.Txn) error {
+func (s *shelf[T]) load(txn *badger.Txn) error {
 	return eachRecord(txn, s.prefix, func(key string, value *T) { s.records[key] = value })
 }
 
-// Get returns nil if there is no such record.
-func (s *Shelf[T]) Get(name string) *T {
+func (s *shelf[T]) Get(name string) *T {
 	s.catalog.mu.RLock()
 	defer s.catalog.mu.RUnlock()
 	return s.records[s.prefix+strings.ToLower(name)]
 }
 
-// All lists the records by name.
-func (s *Shelf[T]) All() (all []*T) {
+func (s *shelf[T]) All() (all []*T) {
 	s.catalog.mu.RLock()
 	defer s.catalog.mu.RUnlock()
 	for _, key := range slices.Sorted(maps.Keys(s.records)) {
@@ -137,8 +135,7 @@ func (s *Shelf[T]) All() (all []*T) {
 	return all
 }
 
-// Put adds or replaces a record, or with nil removes it. The change is on disk when Put returns.
-func (s *Shelf[T]) Put(name string, value *T) error {
+func (s *shelf[T]) Put(name string, value *T) error {
 	s.catalog.mu.Lock()
 	defer s.catalog.mu.Unlock()
 	key := s.prefix + strings.ToLower(name)

@@ -13,49 +13,10 @@ import (
 
 	"github.com/moteql/moteql/exec/internal/eval"
 	"github.com/moteql/moteql/exec/internal/flow"
-	"github.com/moteql/moteql/exec/internal/order"
-	"github.com/moteql/moteql/exec/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
-
-// Reader gives the rows of a source.
-type Reader = scan.Reader
-
-// Spiller keeps rows outside memory. A run makes one call of it at a time.
-type Spiller = order.Spiller
-
-// Env is what a plan needs from its surroundings. Run may call Open, Rejected
-// and Late from several goroutines at once.
-type Env struct {
-	BatchRows   int
-	MemoryLimit int64
-	// Threads, if more than 1, lets costly branches and the pieces of a sort run in parallel, and says how many to start before their rows are asked for.
-	Threads int
-	Spiller Spiller
-	Open    scan.Opener
-	// Interrupt, if set, is called when the run is over. It must make readers that wait for input return.
-	Interrupt func()
-	// Rejected is told of each row that a scan skips and each cell that it reads as NULL.
-	Rejected func(scan *algebra.Node, bad *algebra.BadRow)
-	// Late is given the rows that a Reorder node turns away.
-	Late func(reorder *algebra.Node, rows *batch.Batch) error
-	// Measure, if set, is told of each node when the run ends.
-	Measure func(*algebra.Node, Stats)
-	// RestoreAtEachStep replaces every operator with one restored from its saved
-	// state, after each batch of input. It is slow, and for tests.
-	RestoreAtEachStep bool
-
-	context func() context.Context // gives the one whose end interrupts a transformer
-}
-
-// Stats is what one node did.
-type Stats struct {
-	Rows      int64 // put out
-	Time      time.Duration
-	PeakBytes int
-	Spilled   bool
-}
 
 // Constant evaluates an expression that reads no row.
 func Constant(e *algebra.Expr) (batch.Value, error) { return eval.Constant(e) }
@@ -63,7 +24,7 @@ func Constant(e *algebra.Expr) (batch.Value, error) { return eval.Constant(e) }
 // Run runs a plan to its end, and each node once however many read it. emit is
 // called from Run's goroutine with each batch of the result, which has no
 // selection and is good until it returns. No goroutine outlasts the call.
-func Run(ctx context.Context, plan *algebra.Node, env Env, emit func(*batch.Batch) error) (err error) {
+func Run(ctx context.Context, plan *algebra.Node, env dataflow.Env, emit func(*batch.Batch) error) (err error) {
 	env.Spiller = &lockedSpiller{Spiller: env.Spiller}
 	r := &run{env: env}
 	defer func() { err = errors.Join(err, r.close()) }()
@@ -75,7 +36,7 @@ func Run(ctx context.Context, plan *algebra.Node, env Env, emit func(*batch.Batc
 }
 
 type run struct {
-	env       Env
+	env       dataflow.Env
 	top       *fragment    // the one that gives the result
 	producers []*fragment  // the others
 	spillers  int          // sorts and shared pipes

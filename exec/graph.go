@@ -8,38 +8,27 @@ import (
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
-// Graph runs the queries that have no end, on rows that are fed to it. Queries
-// share the operators that would do the same work. All of it happens inside the
-// calls, which must come one at a time and not from a Consumer. The zero Graph is empty.
-type Graph struct {
-	// Context, unless nil, interrupts the transformers of all queries when it ends. It may change between calls.
-	Context context.Context
-
+// graph implements dataflow.Graph.
+type graph struct {
+	ctx      context.Context
 	vertices []*vertex // each after its inputs
 	routed   []*vertex // those that may have a router
 	entries  []*vertex // those that are fed rows or time
 	alike    map[likeness][]*vertex
-	late     Late // of the batch being fed
+	late     dataflow.Late // of the batch being fed
 	// During a Gather, waiting has the routers that hold rows.
 	gathering bool
 	waiting   []*router
 	counts    map[string]*count // by subject
 }
 
-// Consumer takes a running query's result. One that is a Sink also gets its watermarks, but for the last.
-type Consumer interface {
-	// Push takes a batch without a selection, good until it returns. An error ends the query.
-	Push(*batch.Batch) error
-	// End is the last call. Its argument is nil unless the query has failed.
-	End(error)
-}
-
-// Query is a plan that has been started in a Graph.
-type Query struct {
-	graph    *Graph
-	consumer Consumer
+// query implements dataflow.Query.
+type query struct {
+	graph    *graph
+	consumer dataflow.Consumer
 	vertices []*vertex // each after its inputs; none once it has ended
 	lookups  []lookup
 	limit    int64
@@ -47,15 +36,14 @@ type Query struct {
 	late     int64
 }
 
-// Late is the rows of a batch that a Reorder node turned away.
-type Late struct {
-	Reorder *algebra.Node
-	Rows    *batch.Batch
-}
+// NewGraph returns one with no queries.
+func NewGraph() dataflow.Graph { return &graph{} }
 
-// Start runs a plan on the rows fed from now on. A failure goes to the consumer.
-func (g *Graph) Start(p *Prepared, batchRows int, memoryLimit int64, consumer Consumer) *Query {
-	q := &Query{graph: g, consumer: consumer, limit: memoryLimit}
+func (g *graph) InterruptAt(ctx context.Context) { g.ctx = ctx }
+
+func (g *graph) Start(plan dataflow.Prepared, batchRows int, memoryLimit int64, consumer dataflow.Consumer) dataflow.Query {
+	p := plan.(*prepared)
+	q := &query{graph: g, consumer: consumer, limit: memoryLimit}
 	g.dropRouters()
 	known := len(g.vertices)
 	root, err := q.build(p, p.plan, batchRows)
@@ -75,7 +63,7 @@ func (g *Graph) Start(p *Prepared, batchRows int, memoryLimit int64, consumer Co
 }
 
 // build finds or makes the vertex of a node. That of a finite input is nil.
-func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, error) {
+func (q *query) build(p *prepared, n *algebra.Node, batchRows int) (*vertex, error) {
 	if v := q.joinTransformer(p, n); v != nil {
 		return v, nil
 	}
@@ -105,16 +93,14 @@ func (q *Query) build(p *Prepared, n *algebra.Node, batchRows int) (*vertex, err
 	return v, nil
 }
 
-func (q *Query) use(v *vertex) {
+func (q *query) use(v *vertex) {
 	if !slices.Contains(q.vertices, v) {
 		v.users, q.vertices, q.bytes = append(v.users, q), append(q.vertices, v), q.bytes+v.bytes
 	}
 }
 
-// Feed gives the queries new rows of a stream. If
-// queries differ on which rows are late, it returns those of the one that lost most.
-func (g *Graph) Feed(stream string, rows *batch.Batch) Late {
-	g.late = Late{}
+func (g *graph) Feed(stream string, rows *batch.Batch) dataflow.Late {
+	g.late = dataflow.Late{}
 	for _, v := range g.entries {
 		if op, ok := v.op.(*scan.Scan); ok && len(v.users) > 0 && v.node.Op.(*algebra.Scan).Source.Name == stream {
 			v.call(func() error { return op.Take(rows) })
@@ -123,8 +109,7 @@ func (g *Graph) Feed(stream string, rows *batch.Batch) Late {
 	return g.late
 }
 
-// Advance tells the queries of a stream's watermark, if its source keeps its time.
-func (g *Graph) Advance(stream string, t int64) {
+func (g *graph) Advance(stream string, t int64) {
 	for _, v := range g.entries {
 		if op, ok := v.node.Op.(*algebra.Reorder); ok && op.Paced && op.Stream == stream {
 			v.call(func() error { return v.op.Advance(0, t) })
@@ -132,8 +117,7 @@ func (g *Graph) Advance(stream string, t int64) {
 	}
 }
 
-// Finish ends the query's input, so that it gives all that it holds.
-func (q *Query) Finish() {
+func (q *query) Finish() {
 	if err := q.unshare(); err != nil {
 		q.Stop(err)
 	}
@@ -146,7 +130,7 @@ func (q *Query) Finish() {
 }
 
 // unshare gives the query its own copy of each operator that others use too.
-func (q *Query) unshare() error {
+func (q *query) unshare() error {
 	q.release()
 	copies := map[*vertex]*vertex{}
 	for _, v := range q.vertices {
@@ -160,7 +144,7 @@ func (q *Query) unshare() error {
 	}
 	for i, v := range q.vertices {
 		if own := copies[v]; own != nil {
-			v.users, own.users = without(v.users, q), []*Query{q}
+			v.users, own.users = without(v.users, q), []*query{q}
 			v, q.vertices[i] = own, own
 		}
 		v.disconnect()
@@ -184,8 +168,7 @@ func (v *vertex) duplicate() (*vertex, error) {
 	return own, state.Copy(own.op.State, v.op.State)
 }
 
-// Stop ends the query at once, if it still runs, and tells its consumer the cause.
-func (q *Query) Stop(cause error) {
+func (q *query) Stop(cause error) {
 	if q.consumer == nil {
 		return
 	}
@@ -199,11 +182,9 @@ func (q *Query) Stop(cause error) {
 	consumer.End(cause)
 }
 
-// Late counts the rows that came too late for the query.
-func (q *Query) Late() int64 { return q.late }
+func (q *query) Late() int64 { return q.late }
 
-// Shared counts the query's operators that another query uses too.
-func (q *Query) Shared() (n int) {
+func (q *query) Shared() (n int) {
 	for _, v := range q.vertices {
 		if len(v.users) > 1 {
 			n++

@@ -7,6 +7,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/order"
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 // A likeness is what vertices that could stand for one another have in common, besides their other inputs.
@@ -22,7 +23,7 @@ func (v *vertex) likeness() likeness {
 	return likeness{[8]byte(v.prints[0][:]), v.inputs[0]}
 }
 
-func (g *Graph) add(v *vertex) {
+func (g *graph) add(v *vertex) {
 	if g.alike == nil {
 		g.alike = map[likeness][]*vertex{}
 	}
@@ -35,7 +36,7 @@ func (g *Graph) add(v *vertex) {
 	}
 }
 
-func (g *Graph) remove(v *vertex) {
+func (g *graph) remove(v *vertex) {
 	v.disconnect()
 	release(v.op)
 	if !slices.Contains(g.alike[v.filed], v) {
@@ -48,7 +49,7 @@ func (g *Graph) remove(v *vertex) {
 }
 
 // dropRouters comes before operators get new readers or users, since a router may be keeping rows that are not for those.
-func (g *Graph) dropRouters() {
+func (g *graph) dropRouters() {
 	routed := g.routed
 	g.routed = nil
 	for _, v := range routed {
@@ -56,9 +57,8 @@ func (g *Graph) dropRouters() {
 	}
 }
 
-// Adopt takes over the queries of a graph that has been fed the same rows last, and leaves that empty. Operators that have
-// come to the same state become one. No query of either may join a table, or have a transformer.
-func (g *Graph) Adopt(other *Graph) {
+func (g *graph) Adopt(from dataflow.Graph) {
+	other := from.(*graph)
 	g.dropRouters()
 	other.dropRouters()
 	vertices, twins := other.vertices, map[*vertex]*vertex{}
@@ -70,7 +70,7 @@ func (g *Graph) Adopt(other *Graph) {
 		}
 		v.readers = nil
 	}
-	*other = Graph{}
+	*other = graph{}
 	for _, v := range vertices {
 		for i, input := range v.inputs {
 			if twin := twins[input]; twin != nil {
@@ -99,7 +99,7 @@ func (g *Graph) Adopt(other *Graph) {
 	}
 }
 
-func (g *Graph) twinOf(v *vertex) *vertex {
+func (g *graph) twinOf(v *vertex) *vertex {
 	const mostCompared = 2 // by their whole states, which is slow
 	compared := 0
 	for _, twin := range slices.Backward(g.alike[v.likeness()]) {
@@ -143,15 +143,13 @@ func savedState(v *vertex) ([]byte, error) {
 	return saved.Bytes(), c.Err()
 }
 
-// Converge lets a query that began after others share their operators, once it has caught up with their stream's lateness.
-// The terms of Adopt hold.
-func (g *Graph) Converge() {
+func (g *graph) Converge() {
 	seen := map[holding]int{}
 	for _, v := range g.entries {
 		if h, holds := v.op.(order.Holder); holds && seen[holdingOf(v, h)] == v.batchRows {
 			g.dropRouters()
 			old := *g
-			*g = Graph{Context: g.Context}
+			*g = graph{ctx: g.ctx}
 			g.Adopt(&old)
 			return
 		} else if holds {

@@ -19,7 +19,7 @@ const (
 )
 
 // startCount returns nil for a node of which nothing is counted. The newest count of a subject replaces the others.
-func (g *Graph) startCount(n *algebra.Node) *count {
+func (g *graph) startCount(n *algebra.Node) *count {
 	subject := n.Subject()
 	if subject == "" {
 		return nil
@@ -45,8 +45,7 @@ func (c *count) gave(b *batch.Batch) {
 	}
 }
 
-// Counted returns the share of rows that the filter of a subject has passed, or the rows a second of a scan.
-func (g *Graph) Counted(subject string) (float64, bool) {
+func (g *graph) Counted(subject string) (float64, bool) {
 	switch c := g.counts[subject]; {
 	case c == nil || max(c.in, c.out) < fewestCounted:
 		return 0, false

@@ -8,17 +8,14 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 )
 
-// Waits reports whether the query holds rows back for their stream's lateness.
-func (q *Query) Waits() bool {
+func (q *query) Waits() bool {
 	return slices.ContainsFunc(q.vertices, func(v *vertex) bool {
 		h, ok := v.op.(order.Holder)
 		return ok && h.Waiting() != batch.NoTime
 	})
 }
 
-// Drain moves the time of all inputs just past the newest row of any, so that no row waits for
-// another. Unlike Finish, it leaves open the windows that end later.
-func (q *Query) Drain() {
+func (q *query) Drain() {
 	if err := q.unshare(); err != nil {
 		q.Stop(err)
 	}

@@ -11,13 +11,16 @@ import (
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
-// Prepared is a plan for a Graph, with the rows of its finite parts.
-type Prepared struct {
+// prepared implements dataflow.Prepared.
+type prepared struct {
 	plan   *algebra.Node
 	finite map[*algebra.Node]finiteRows
 }
+
+func (p *prepared) Plan() *algebra.Node { return p.plan }
 
 type finiteRows struct {
 	batches []*batch.Batch
@@ -63,12 +66,12 @@ func CheckLive(plan *algebra.Node) error {
 }
 
 // Prepare refuses a live plan that could never answer, and has run compute the finite parts of any other.
-func Prepare(plan *algebra.Node, memoryLimit int64, run func(*algebra.Node, func(*batch.Batch) error) error) (*Prepared, error) {
+func Prepare(plan *algebra.Node, memoryLimit int64, run func(*algebra.Node, func(*batch.Batch) error) error) (dataflow.Prepared, error) {
 	parts, err := finiteParts(plan)
 	if err != nil {
 		return nil, err
 	}
-	p, size := &Prepared{plan, map[*algebra.Node]finiteRows{}}, int64(0)
+	p, size := &prepared{plan, map[*algebra.Node]finiteRows{}}, int64(0)
 	// Equal parts are read once, so that the same operators are shared whenever the plan starts.
 	plans, read := algebra.Fingerprints{}, map[algebra.Fingerprint]finiteRows{}
 	for _, n := range parts {

@@ -8,6 +8,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 const (
@@ -311,7 +312,7 @@ func (r *router) give(b *batch.Batch, rows []int32, routes ...*route) {
 func (v *vertex) wakes() int64 {
 	wakes := batch.EndOfTime
 	if result, isResult := v.op.(graphResult); isResult {
-		if _, listens := result.query.consumer.(Sink); listens {
+		if _, listens := result.query.consumer.(dataflow.Sink); listens {
 			return batch.NoTime
 		}
 		return wakes
@@ -339,8 +340,7 @@ func passesTime(op algebra.Operator) bool {
 	return false
 }
 
-// Gather lets operators hold back the rows that are fed during work, and deal them out together before it returns.
-func (g *Graph) Gather(work func()) {
+func (g *graph) Gather(work func()) {
 	g.gathering = true
 	work()
 	// Dealing may bring rows to other routers.

@@ -13,7 +13,7 @@ import (
 // joinTransformer makes the query a user of a running instance of a Transform node, or returns nil.
 // Other operators are shared only while they are as new. A transformer is costly, so a later query
 // takes it as it is, with its state and that of all the operators that feed it.
-func (q *Query) joinTransformer(p *Prepared, n *algebra.Node) *vertex {
+func (q *query) joinTransformer(p *prepared, n *algebra.Node) *vertex {
 	if _, transforms := n.Op.(*algebra.Transform); !transforms {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (q *Query) joinTransformer(p *Prepared, n *algebra.Node) *vertex {
 }
 
 // runs reports whether v and the vertices under it run a plan, and none has ended.
-func (v *vertex) runs(p *Prepared, n *algebra.Node) bool {
+func (v *vertex) runs(p *prepared, n *algebra.Node) bool {
 	if v == nil || v.mark == batch.EndOfTime || len(v.inputs) != len(n.Inputs) || v.prints[0] != algebra.FingerprintOf(n.Op) {
 		return false
 	}
@@ -42,7 +42,7 @@ func (v *vertex) runs(p *Prepared, n *algebra.Node) bool {
 	return slices.Equal(tables, v.prints[1:])
 }
 
-func (q *Query) useAll(v *vertex, n *algebra.Node) {
+func (q *query) useAll(v *vertex, n *algebra.Node) {
 	for i, input := range v.inputs {
 		if input != nil {
 			q.useAll(input, n.Inputs[i])
@@ -53,17 +53,15 @@ func (q *Query) useAll(v *vertex, n *algebra.Node) {
 	}
 }
 
-func (g *Graph) context() context.Context { return cmp.Or(g.Context, context.Background()) }
+func (g *graph) context() context.Context { return cmp.Or(g.ctx, context.Background()) }
 
-// Release frees the transformers of a graph that is given up while queries still run in it.
-func (g *Graph) Release() {
+func (g *graph) Release() {
 	for _, v := range g.vertices {
 		release(v.op)
 	}
 }
 
-// Release frees the transformers of a step that is given up before its end.
-func (s *Step) Release() {
+func (s *step) Release() {
 	for _, v := range s.query.vertices {
 		release(v.op)
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 // A vertex is an operator of a Graph, and the sink that carries its output to
 // all that read it, under the terms of flow.Operator. A reader's failure ends
 // the queries that use that reader, and never comes back to the vertex.
 type vertex struct {
-	graph     *Graph
+	graph     *graph
 	node      *algebra.Node // nil for a query's result
 	op        flow.Operator
 	batchRows int
@@ -23,7 +24,7 @@ type vertex struct {
 	inputs    []*vertex             // nil for a finite one
 	readers   []graphEdge
 	router    *router // made when it is needed, and dropped when the readers change
-	users     []*Query
+	users     []*query
 	filed     likeness // under which the graph has it
 
 	begun bool  // a row or a watermark has come from another vertex
@@ -43,8 +44,8 @@ var errUnused = errors.New("no query uses the operator")
 
 func (v *vertex) makeOperator() (err error) {
 	// Bad cells have been reported by the statement that brought them.
-	env := &Env{BatchRows: v.batchRows, Rejected: func(*algebra.Node, *algebra.BadRow) {}, Late: v.turnAway, context: v.graph.context}
-	v.op, err = newOperator(v.node, env, nil, v)
+	env := &dataflow.Env{BatchRows: v.batchRows, Rejected: func(*algebra.Node, *algebra.BadRow) {}, Late: v.turnAway}
+	v.op, err = newOperator(v.graph.context, v.node, env, nil, v)
 	return err
 }
 
@@ -53,7 +54,7 @@ func (v *vertex) turnAway(n *algebra.Node, rows *batch.Batch) error {
 		q.late += int64(rows.Len())
 	}
 	if most := &v.graph.late; most.Rows == nil || most.Rows.N < rows.Len() {
-		*most = Late{n, (&batch.Batch{Cols: rows.Cols, N: rows.N, Sel: rows.Sel}).Clone()}
+		*most = dataflow.Late{Reorder: n, Rows: (&batch.Batch{Cols: rows.Cols, N: rows.N, Sel: rows.Sel}).Clone()}
 	}
 	return nil
 }
@@ -103,7 +104,7 @@ func (v *vertex) disconnect() {
 }
 
 // preload gives the operator the whole of each finite input.
-func (v *vertex) preload(p *Prepared) {
+func (v *vertex) preload(p *prepared) {
 	for i, from := range slices.Backward(v.inputs) {
 		if from == nil {
 			v.load(i, p.finite[v.node.Inputs[i]])
@@ -149,7 +150,7 @@ func caught(work func() error) (err error) {
 }
 
 // checkMemory charges each query for the whole of a shared operator, as it would be charged alone.
-func (q *Query) checkMemory() {
+func (q *query) checkMemory() {
 	if int64(q.bytes) <= q.limit || len(q.vertices) == 0 {
 		return
 	}
@@ -180,7 +181,7 @@ func (v *vertex) dropRouter() {
 }
 
 // release gives the query's operators all the rows that have been kept for them.
-func (q *Query) release() {
+func (q *query) release() {
 	for _, v := range q.vertices {
 		v.router.release()
 	}
@@ -254,7 +255,7 @@ func (v *vertex) Advance(t int64) error {
 // graphResult is the operator after a query's last.
 type graphResult struct {
 	flow.Stateless
-	query *Query
+	query *query
 }
 
 func (r graphResult) Push(_ int, b *batch.Batch) error { return r.query.consumer.Push(b) }
@@ -262,7 +263,7 @@ func (r graphResult) Push(_ int, b *batch.Batch) error { return r.query.consumer
 func (r graphResult) Advance(_ int, t int64) error {
 	if t == batch.EndOfTime {
 		r.query.Stop(nil)
-	} else if sink, ok := r.query.consumer.(Sink); ok {
+	} else if sink, ok := r.query.consumer.(dataflow.Sink); ok {
 		return sink.Advance(t)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 func (s *stage) spills() bool {
@@ -60,7 +61,7 @@ func (f *fragment) releaseMemory() {
 }
 
 type lockedSpiller struct {
-	Spiller
+	dataflow.Spiller
 	mu sync.Mutex
 }
 

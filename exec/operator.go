@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/moteql/moteql/exec/internal/apply"
@@ -15,10 +16,12 @@ import (
 	"github.com/moteql/moteql/exec/internal/window"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
-// newOperator returns the operator for a node. allowance gives the bytes that a sort may hold.
-func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink) (flow.Operator, error) {
+// newOperator returns the operator for a node. ctx gives the context whose end interrupts a transformer,
+// and allowance the bytes that a sort may hold.
+func newOperator(ctx func() context.Context, n *algebra.Node, env *dataflow.Env, allowance func() int, sink dataflow.Sink) (flow.Operator, error) {
 	out := flow.Out{Sink: sink, BatchRows: env.BatchRows}
 	switch op := n.Op.(type) {
 	case *algebra.Scan:
@@ -58,9 +61,9 @@ func newOperator(n *algebra.Node, env *Env, allowance func() int, sink flow.Sink
 	case *algebra.Apply:
 		return apply.New(n, op, out)
 	case *algebra.Transform:
-		return transform.New(env.context, op, out)
+		return transform.New(ctx, op, out)
 	case *algebra.Remote:
-		return remote.New(env.context, n, op, out), nil
+		return remote.New(ctx, n, op, out), nil
 	case *algebra.Aggregate:
 		return relate.NewAggregate(n, op, out), nil
 	case *algebra.Report:

@@ -7,6 +7,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 // stage is a node's operator, and the sink that carries its output to the next
@@ -22,7 +23,7 @@ type stage struct {
 	input  int   // which of next's inputs this is
 	mark   int64 // the last watermark put out
 	bytes  atomic.Int64
-	stats  Stats
+	stats  dataflow.Stats
 
 	compactor flow.Compactor
 }
@@ -32,8 +33,7 @@ func (s *stage) newOperator() (flow.Operator, error) {
 	if s.joint != nil {
 		return s.joint(flow.Out{Sink: s, BatchRows: env.BatchRows}), nil
 	}
-	env.context = func() context.Context { return s.ctx }
-	return newOperator(s.node, &env, s.run.allowance, s)
+	return newOperator(func() context.Context { return s.ctx }, s.node, &env, s.run.allowance, s)
 }
 
 // wanted returns the input to read next, or nil if all have ended.

@@ -7,18 +7,13 @@ import (
 	"github.com/moteql/moteql/exec/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
-// Sink takes a Step's output: batches without a selection, which are good until Push returns, and rising watermarks.
-type Sink = flow.Sink
-
-// Step runs a tree on the rows that are pushed to it. Its leaves are Receive
-// and Values nodes, or a Scan, which takes all its source's columns as the input 0.
-type Step struct {
-	// Rejected hears of the rows and cells that a Scan passes over, where its source's on_error lets it.
-	Rejected func(*algebra.BadRow)
-
-	query     Query
+// step implements dataflow.Step.
+type step struct {
+	rejected  func(*algebra.BadRow)
+	query     query
 	batchRows int
 	leaves    []*leaf
 	err       error
@@ -37,9 +32,9 @@ type arrival struct {
 }
 
 // NewStep builds the operators, and gives those that need no input their rows.
-func NewStep(plan *algebra.Node, batchRows int, memoryLimit int64, sink Sink) (*Step, error) {
-	s := &Step{batchRows: batchRows}
-	s.query = Query{graph: &Graph{}, consumer: stepEnd{s}, limit: memoryLimit}
+func NewStep(plan *algebra.Node, batchRows int, memoryLimit int64, sink dataflow.Sink) (dataflow.Step, error) {
+	s := &step{batchRows: batchRows}
+	s.query = query{graph: &graph{}, consumer: stepEnd{s}, limit: memoryLimit}
 	root, err := s.build(plan)
 	if err != nil {
 		return nil, err
@@ -48,13 +43,15 @@ func NewStep(plan *algebra.Node, batchRows int, memoryLimit int64, sink Sink) (*
 	return s, s.release()
 }
 
-func (s *Step) add(v *vertex) {
+func (s *step) OnRejected(hear func(*algebra.BadRow)) { s.rejected = hear }
+
+func (s *step) add(v *vertex) {
 	v.graph, v.mark = s.query.graph, batch.NoTime
 	v.connect()
 	s.query.use(v)
 }
 
-func (s *Step) build(n *algebra.Node) (_ *vertex, err error) {
+func (s *step) build(n *algebra.Node) (_ *vertex, err error) {
 	v := &vertex{node: n, inputs: make([]*vertex, len(n.Inputs))}
 	for i, input := range n.Inputs {
 		if v.inputs[i], err = s.build(input); err != nil {
@@ -71,15 +68,14 @@ func (s *Step) build(n *algebra.Node) (_ *vertex, err error) {
 	return v, s.makeOperator(v)
 }
 
-func (s *Step) makeOperator(v *vertex) (err error) {
+func (s *step) makeOperator(v *vertex) (err error) {
 	// A step's sorts have no disk to spill to.
-	env := &Env{BatchRows: s.batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.Rejected(bad) }, Late: v.turnAway, context: v.graph.context}
-	v.op, err = newOperator(v.node, env, func() int { return math.MaxInt / 2 }, v)
+	env := &dataflow.Env{BatchRows: s.batchRows, Rejected: func(_ *algebra.Node, bad *algebra.BadRow) { s.rejected(bad) }, Late: v.turnAway}
+	v.op, err = newOperator(v.graph.context, v.node, env, func() int { return math.MaxInt / 2 }, v)
 	return err
 }
 
-// Push gives an input rows, which may be nil and have no selection, and then a watermark.
-func (s *Step) Push(input int, rows *batch.Batch, mark int64) error {
+func (s *step) Push(input int, rows *batch.Batch, mark int64) error {
 	for _, l := range s.leaves {
 		switch {
 		case l.input != input:
@@ -115,7 +111,7 @@ func (l *leaf) give(e arrival) {
 }
 
 // release goes on until no leaf has rows that are wanted, and no sort has any left to give.
-func (s *Step) release() error {
+func (s *step) release() error {
 	for moved := true; moved && s.err == nil; {
 		moved = false
 		for _, l := range s.leaves {
@@ -135,10 +131,9 @@ func (s *Step) release() error {
 	return s.err
 }
 
-// Size returns the bytes of the operators' state.
-func (s *Step) Size() int { return s.query.bytes }
+func (s *step) Size() int { return s.query.bytes }
 
-type stepEnd struct{ *Step }
+type stepEnd struct{ *step }
 
 func (stepEnd) Push(*batch.Batch) error { return nil }
 
@@ -146,7 +141,7 @@ func (e stepEnd) End(cause error) { e.err = cause }
 
 type stepResult struct {
 	flow.Stateless
-	sink Sink
+	sink dataflow.Sink
 }
 
 func (r stepResult) Push(_ int, b *batch.Batch) error { return r.sink.Push(b) }

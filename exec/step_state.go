@@ -9,8 +9,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/state"
 )
 
-// Save returns all that the step carries from one Push to the next. A step that has failed has nothing to save.
-func (s *Step) Save() ([]byte, error) {
+func (s *step) Save() ([]byte, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
@@ -21,10 +20,7 @@ func (s *Step) Save() ([]byte, error) {
 	return saved.Bytes(), c.Err()
 }
 
-// Restore gives a new step the state that one of the same plan saved. After an error the step is of no more use.
-//
-// Restore puts out nothing. But what NewStep has put out, of Values that needed no input, the saved step gave too.
-func (s *Step) Restore(saved []byte) error {
+func (s *step) Restore(saved []byte) error {
 	if s.err != nil {
 		return s.err
 	}
@@ -34,7 +30,7 @@ func (s *Step) Restore(saved []byte) error {
 	return s.err
 }
 
-func (s *Step) restore(saved []byte) error {
+func (s *step) restore(saved []byte) error {
 	c, shape := state.Restoring(bytes.NewReader(saved)), ""
 	if state.Keep(c, &shape); c.Err() != nil {
 		return c.Err()
@@ -62,7 +58,7 @@ func (s *Step) restore(saved []byte) error {
 	return nil
 }
 
-func (s *Step) state(c *state.Codec) {
+func (s *step) state(c *state.Codec) {
 	for _, v := range s.query.vertices {
 		if state.Keep(c, &v.mark); v.op != nil {
 			v.op.State(c)
@@ -74,7 +70,7 @@ func (s *Step) state(c *state.Codec) {
 }
 
 // shape tells plans apart. A fingerprint would not do: that of a function registered from Go lasts only as long as its process.
-func (s *Step) shape() string {
+func (s *step) shape() string {
 	var text strings.Builder
 	for _, v := range s.query.vertices {
 		if v.node != nil {

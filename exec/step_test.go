@@ -20,13 +20,13 @@ func (*rowCount) Advance(int64) error { return nil }
 
 var numbers = algebra.New(&algebra.Receive{Schema: batch.Schema{{Name: "n", Type: batch.Int}}})
 
-func newTestStep(t *testing.T, plan *algebra.Node) (*Step, *rowCount) {
+func newTestStep(t *testing.T, plan *algebra.Node) (*step, *rowCount) {
 	given := new(rowCount)
 	s, err := NewStep(plan, batch.DefaultRows, 1<<30, given)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s, given
+	return s.(*step), given
 }
 
 func numbersFrom(first int) *batch.Batch {

@@ -4,21 +4,13 @@ import (
 	"context"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner/internal/spread"
 )
 
-// Situation is what is known of a running cluster.
-type Situation = spread.Situation
-
-// Part is a step of a deployed plan, and the node that is to run it.
-type Part = spread.Part
-
-// ErrTooBig is in the error for a part that fits the memory or capacity of no node on which it may run.
-var ErrTooBig = spread.ErrTooBig
-
 // Deploy cuts a bound plan, which may have marks, into parts for real processes, and finds each a node. A part comes
 // after its inputs, and the last one's rows go to the base. The cut depends on the plan alone, so that state can move.
-func Deploy(ctx context.Context, plan *algebra.Node, evaluate Evaluator, request Request, s Situation) ([]Part, error) {
+func Deploy(ctx context.Context, plan *algebra.Node, evaluate Evaluator, request placed.Request, s placed.Situation) ([]placed.Part, error) {
 	// Parts share by being read twice, and send only the columns that are used, so none keeps all of them.
 	r := rules{evaluate: evaluate, fastPaths: true, running: anywhere(isLiveScan)(plan), keepsAll: never}
 	return spread.Deploy(ctx, plan, request, s, spread.Rules{

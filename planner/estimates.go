@@ -1,9 +1,9 @@
 package planner
 
 import (
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner/internal/estimate"
 )
 
@@ -15,7 +15,7 @@ func NewCensus(stream string, schema batch.Schema, node int) *estimate.Census {
 
 // ExpectedRows returns how many rows each operator is expected to give in all. It
 // leaves out those that read a stream which has not been analysed.
-func ExpectedRows(plan *algebra.Node, facts catalog.Facts) map[*algebra.Node]float64 {
+func ExpectedRows(plan *algebra.Node, facts meta.Facts) map[*algebra.Node]float64 {
 	estimator, estimates := estimate.New(facts), map[*algebra.Node]*estimate.Estimate{}
 	rows, seconds := map[*algebra.Node]float64{}, map[*algebra.Node]float64{}
 	for _, n := range plan.Operators() {

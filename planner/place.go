@@ -4,18 +4,16 @@ import (
 	"context"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner/internal/delay"
 	"github.com/moteql/moteql/planner/internal/spread"
 )
-
-// Request is all that placement depends on besides the plan.
-type Request = spread.Request
 
 // Placement is a placed plan that can be placed again.
 type Placement = spread.Placement
 
 // Place optimises a plan, which may have marks, and spreads it over a network.
-func Place(ctx context.Context, plan *algebra.Node, evaluate Evaluator, request Request) (*Placement, error) {
+func Place(ctx context.Context, plan *algebra.Node, evaluate Evaluator, request placed.Request) (*Placement, error) {
 	return spread.Place(ctx, plan, request, spread.Rules{
 		Evaluate: evaluate,
 		Optimize: func(n *algebra.Node) (*algebra.Node, map[*algebra.Node]algebra.Hint) {

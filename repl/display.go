@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/moteql/moteql"
-	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/draw/glyph"
 	"github.com/moteql/moteql/repl/internal/layout"
 )
@@ -35,9 +35,9 @@ type display struct {
 
 	mu       sync.Mutex
 	buffer   *bufio.Writer
-	writer   adapters.Writer // of the open result, if any
-	waiting  time.Time       // since when it has had unsent rows, if it has
-	started  time.Time       // of the running statement, if any
+	writer   codec.Writer // of the open result, if any
+	waiting  time.Time    // since when it has had unsent rows, if it has
+	started  time.Time    // of the running statement, if any
 	barShown bool
 	later    []string // messages that wait for the end of the statement
 }
@@ -135,7 +135,7 @@ func (d *display) endStatement() time.Duration {
 }
 
 // open begins a result.
-func (d *display) open(create func(io.Writer) (adapters.Writer, error)) (err error) {
+func (d *display) open(create func(io.Writer) (codec.Writer, error)) (err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.writer, err = create(d.buffer)

@@ -10,6 +10,7 @@ import (
 	"github.com/moteql/moteql"
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/draw"
 	"github.com/moteql/moteql/repl/internal/layout"
 )
@@ -38,7 +39,7 @@ func (c *Console) print(rows *moteql.Rows, zone *time.Location, sh *shell) (coun
 		keep = sh.keepResult(schema, zone)
 	}
 	d := c.display
-	if err := d.open(func(out io.Writer) (adapters.Writer, error) {
+	if err := d.open(func(out io.Writer) (codec.Writer, error) {
 		// In these formats, results that touch would read as one.
 		if c.printed && sh == nil && (c.format == "table" || c.format == "markdown") {
 			if _, err := io.WriteString(out, "\n"); err != nil {
@@ -63,7 +64,7 @@ func (c *Console) print(rows *moteql.Rows, zone *time.Location, sh *shell) (coun
 	return count, cmp.Or(err, d.close())
 }
 
-func (c *Console) newWriter(out io.Writer, schema batch.Schema, zone *time.Location, plain bool, options map[string][]string) (adapters.Writer, error) {
+func (c *Console) newWriter(out io.Writer, schema batch.Schema, zone *time.Location, plain bool, options map[string][]string) (codec.Writer, error) {
 	results := c.display.results
 	if c.format == "table" && !plain {
 		return layout.NewTable(out, schema, zone, results.limit(), results.style), nil

@@ -7,22 +7,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/cql"
 )
 
 // A database has only definitions, so that no statement can reach a file or a socket.
 type database struct {
-	streams map[string]*catalog.Stream
+	streams map[string]*meta.Stream
 	scripts map[string]string // what defines each stream, and those that it reads
 	asked   []string
 }
 
 func newDatabase(t testing.TB) *database {
-	db := &database{streams: map[string]*catalog.Stream{}, scripts: map[string]string{}}
+	db := &database{streams: map[string]*meta.Stream{}, scripts: map[string]string{}}
 	if _, err := db.bind(Statement{Text: "CREATE STREAM motes (ts TIMESTAMP, mote INT, temp DOUBLE)"}); err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func (db *database) bind(st Statement) (plans []*algebra.Node, _ error) {
 	} else if c.Plan != nil {
 		plans = append(plans, c.Plan)
 	}
-	if c.Verb == catalog.Drop {
+	if c.Verb == meta.Drop {
 		delete(db.streams, strings.ToLower(c.Stream.Name))
 	}
 	for _, s := range defined(c) {
@@ -49,11 +49,11 @@ func (db *database) bind(st Statement) (plans []*algebra.Node, _ error) {
 	return plans, nil
 }
 
-func defined(c Bound) []*catalog.Stream {
+func defined(c meta.Bound) []*meta.Stream {
 	switch c.Verb {
-	case catalog.Create:
-		return []*catalog.Stream{c.Stream}
-	case catalog.Define:
+	case meta.Create:
+		return []*meta.Stream{c.Stream}
+	case meta.Define:
 		return c.Streams
 	}
 	return nil
@@ -76,13 +76,13 @@ func (db *database) seed(st Statement) (script string) {
 	return script
 }
 
-func (db *database) Stream(name string) (*catalog.Stream, bool) {
+func (db *database) Stream(name string) (*meta.Stream, bool) {
 	db.asked = append(db.asked, strings.ToLower(name))
 	s, ok := db.streams[strings.ToLower(name)]
 	return s, ok
 }
 
-func (db *database) Streams() (all []*catalog.Stream) {
+func (db *database) Streams() (all []*meta.Stream) {
 	for _, name := range slices.Sorted(maps.Keys(db.streams)) {
 		all = append(all, db.streams[name])
 	}
@@ -103,12 +103,12 @@ func (*database) Query(string) (definition, zone string, ok bool) { return "", "
 func (*database) Presume(string, batch.Value)                     {}
 
 func (*database) Variable(string, bool) *algebra.Expr           { return nil }
-func (*database) InspectSink(*catalog.Stream) error             { return nil }
+func (*database) InspectSink(*meta.Stream) error                { return nil }
 func (*database) Path(path string) (string, error)              { return path, nil }
 func (*database) Joined(string) bool                            { return false }
 func (*database) Pins() bool                                    { return false }
 func (*database) Functions() []*algebra.Function                { return nil }
 func (*database) Types() []*algebra.RowType                     { return nil }
-func (*database) Transformers() []*catalog.Transformer          { return nil }
+func (*database) Transformers() []*meta.Transformer             { return nil }
 func (*database) Warn(string)                                   {}
 func (*database) Constant(e *algebra.Expr) (batch.Value, error) { return exec.Constant(e) }

@@ -7,17 +7,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/bind"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/graph"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
-
-// SchemaSource is what binding needs to know of a database.
-type SchemaSource = bind.SchemaSource
 
 // Parameters parses a statement, and says how many arguments it takes.
 func Parameters(st Statement) (int, error) {
@@ -25,28 +22,21 @@ func Parameters(st Statement) (int, error) {
 	return n, st.locate(err)
 }
 
-// Bound is a statement that is ready to be carried out.
-type Bound struct {
-	*catalog.Command
-	// Locate turns a fault in the statement's subject, or in one of its options, into an *Error.
-	Locate func(error) error
-}
-
 // Bind resolves a statement's names and types, under a time zone.
-func Bind(st Statement, args []batch.Value, zone string, source SchemaSource) (Bound, error) {
+func Bind(st Statement, args []batch.Value, zone string, source meta.SchemaSource) (meta.Bound, error) {
 	command, place, err := bind.Bind(st.Text, args, zone, source)
-	return Bound{command, func(err error) error { return st.locate(place(err)) }}, st.locate(err)
+	return meta.Bound{Command: command, Locate: func(err error) error { return st.locate(place(err)) }}, st.locate(err)
 }
 
 // BindAppend binds the insertion of a source's rows into a stream, with columns
 // matched by name. With lenient, those that the stream lacks are left out.
-func BindAppend(stream string, rows *algebra.Source, lenient bool, zone string, source SchemaSource) (*catalog.Command, error) {
+func BindAppend(stream string, rows *algebra.Source, lenient bool, zone string, source meta.SchemaSource) (*meta.Command, error) {
 	command, err := bind.Append(stream, rows, lenient, zone, source)
 	return command, unplaced(err)
 }
 
 // BindStanding binds the INSERT in the statement of a running query.
-func BindStanding(definition, zone string, source SchemaSource) (*catalog.Command, error) {
+func BindStanding(definition, zone string, source meta.SchemaSource) (*meta.Command, error) {
 	command, err := bind.Standing(definition, zone, source)
 	return command, unplaced(err)
 }
@@ -56,7 +46,7 @@ func StandingBody(definition string) string { return bind.StandingBody(definitio
 
 // BindScan binds the Scan of a stream that a connector feeds, with all its columns. For a file
 // that is replayed, rows gives them as the file has them, and is nil otherwise.
-func BindScan(s *catalog.Stream, source SchemaSource) (scan, rows *algebra.Node, err error) {
+func BindScan(s *meta.Stream, source meta.SchemaSource) (scan, rows *algebra.Node, err error) {
 	scan, rows, err = bind.Scan(s, source)
 	return scan, rows, unplaced(err)
 }
@@ -70,7 +60,7 @@ func unplaced(err error) error {
 }
 
 // Definition returns a statement that creates s, with any inferred columns declared.
-func Definition(s *catalog.Stream) string { return bind.Definition(s) }
+func Definition(s *meta.Stream) string { return bind.Definition(s) }
 
 // IsFunctionName reports whether name(…) is read as a call of a function of that name.
 func IsFunctionName(name string) bool {

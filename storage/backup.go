@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Backup copies a store on a disk, as it is now, to an empty one, while others go on writing. What it copies of segments is checked.
-func (s *Store) Backup(ctx context.Context, to Disk) error {
+func (s *store) Backup(ctx context.Context, to durable.Disk) error {
 	if err := s.lockUpkeep(ctx); err != nil {
 		return err
 	}
@@ -75,16 +75,9 @@ func (s *segment) eachBlock(use func([]byte) error) error {
 	return nil
 }
 
-// Finding is what Check found of one table, or with the ID 0 of the store.
-type Finding struct {
-	Table int64
-	Extent
-	Faults []error
-}
-
 // Check reads every byte that a store needs, and changes none. torn says that the log ends in an unfinished write, which is no fault.
-func Check(ctx context.Context, disk Disk) (findings []Finding, torn bool, err error) {
-	s := newStore(disk, Options{})
+func Check(ctx context.Context, disk durable.Disk) (findings []durable.Finding, torn bool, err error) {
+	s := newStore(disk, durable.Options{})
 	names, err := disk.List()
 	if err == nil {
 		_, torn, err = s.load(names)
@@ -93,7 +86,7 @@ func Check(ctx context.Context, disk Disk) (findings []Finding, torn bool, err e
 		return nil, false, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.Tables)) {
-		t, f := s.Tables[id], Finding{Table: id, Extent: s.Extent(id)}
+		t, f := s.Tables[id], durable.Finding{Table: id, Extent: s.Extent(id)}
 		for _, r := range t.Runs {
 			if err := s.checkRun(ctx, t.Layout, r); err != nil {
 				f.Faults = append(f.Faults, err)
@@ -101,8 +94,8 @@ func Check(ctx context.Context, disk Disk) (findings []Finding, torn bool, err e
 		}
 		findings = append(findings, f)
 	}
-	tail := s.TailFrom(s.floor())
-	for record := (&Record{}); record != nil && err == nil; {
+	tail := s.tail(s.floor())
+	for record := (&record{}); record != nil && err == nil; {
 		for _, c := range record.Changes {
 			for i := 0; i < len(c.Added) && s.Tables[c.Table] != nil && err == nil; i++ {
 				if !slices.ContainsFunc(s.Tables[c.Table].Runs, func(r *run) bool { return r.Number == c.Added[i].Number }) {
@@ -111,21 +104,21 @@ func Check(ctx context.Context, disk Disk) (findings []Finding, torn bool, err e
 			}
 		}
 		if err == nil {
-			record, err = tail.Next()
+			record, err = tail.nextRecord()
 		}
 	}
 	if err != nil {
-		findings = append(findings, Finding{Faults: []error{err}})
+		findings = append(findings, durable.Finding{Faults: []error{err}})
 	}
 	return findings, torn, ctx.Err()
 }
 
-func (s *Store) checkRun(ctx context.Context, l Layout, r *run) error {
+func (s *store) checkRun(ctx context.Context, l durable.Layout, r *run) error {
 	if r.Size == 0 {
 		return nil
 	} else if err := openSegment(s.disk, r).eachBlock(func([]byte) error { return ctx.Err() }); err != nil {
 		return err
 	}
 	l.Retention = 0
-	return s.newReader(emptyTable(l), []*run{r}, everyRun, Request{Layout: l, Columns: l.All()}).Each(func(*batch.Batch) error { return ctx.Err() })
+	return s.newReader(emptyTable(l), []*run{r}, everyRun, durable.Request{Layout: l, Columns: l.All()}).Each(func(*batch.Batch) error { return ctx.Err() })
 }

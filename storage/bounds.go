@@ -7,14 +7,8 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
-
-// Bound compares a column with a value that is not NULL. A read may leave out rows that fail it, and need not.
-type Bound struct {
-	Column   int
-	Operator string // = < <= > or >=
-	Value    batch.Value
-}
 
 // A valueRange has a column's least and greatest value, in its layout. All are nil where they are not known.
 type valueRange struct {
@@ -77,7 +71,7 @@ func mayPass[T cmp.Ordered](ends *[2]T, operator string, x T) bool {
 }
 
 // excludes reports whether no row of a group passes the bound.
-func (l *Layout) excludes(g *group, b Bound) bool {
+func excludes(l *durable.Layout, g *group, b durable.Bound) bool {
 	var r valueRange
 	switch {
 	case b.Value.Type != l.Schema[b.Column].Type:
@@ -104,10 +98,10 @@ func apart[T cmp.Ordered](a, b *[2]T) bool {
 }
 
 // onKey keeps the bounds that hold alike for a row and for any that it replaces.
-func (l *Layout) onKey(bounds []Bound) []Bound {
-	return slices.DeleteFunc(slices.Clone(bounds), func(b Bound) bool { return l.Key != nil && !slices.Contains(l.Key, b.Column) })
+func onKey(l *durable.Layout, bounds []durable.Bound) []durable.Bound {
+	return slices.DeleteFunc(slices.Clone(bounds), func(b durable.Bound) bool { return l.Key != nil && !slices.Contains(l.Key, b.Column) })
 }
 
-func (l *Layout) excludedBy(g *group, bounds []Bound) bool {
-	return slices.ContainsFunc(bounds, func(b Bound) bool { return l.excludes(g, b) })
+func excludedBy(l *durable.Layout, g *group, bounds []durable.Bound) bool {
+	return slices.ContainsFunc(bounds, func(b durable.Bound) bool { return excludes(l, g, b) })
 }

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
 // A loader turns rows into runs. It writes each in the background while it fills the next.
 type loader struct {
-	store  *Store
-	layout *Layout
+	store  *store
+	layout *durable.Layout
 	newest *int64
 	made   *[]*run
 

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/moteql/moteql/internal/durable"
 )
 
 // A log file is frames, each written and synced at once. A frame is its length, a checksum
@@ -31,7 +33,7 @@ func headSum(length []byte, first, offset int64) uint32 {
 
 // A logFile is the one that is being written.
 type logFile struct {
-	File
+	durable.File
 	first, size int64
 	// torn says that a write has failed, and that what it left is not yet cut off.
 	torn bool
@@ -116,7 +118,7 @@ func frameFollows(file *io.SectionReader, first, offset int64) bool {
 
 // A logReader goes through the records of the log's files.
 type logReader struct {
-	disk          Disk
+	disk          durable.Disk
 	first, offset int64 // the file, and the next frame in it
 	next          int64 // the position of that frame's first record
 }
@@ -125,10 +127,10 @@ type logReader struct {
 var errTorn = errors.New("the log is torn")
 
 // readOn returns the records of about so many bytes of frames, and none at the end of its file.
-func (r *logReader) readOn(bytes int64) (records []*Record, err error) {
+func (r *logReader) readOn(bytes int64) (records []*record, err error) {
 	name := logName(r.first)
 	damage := func(cause string) error {
-		return &Damage{r.disk.Path(name), fmt.Sprintf("%s at byte %d", cause, r.offset)}
+		return &damage{r.disk.Path(name), fmt.Sprintf("%s at byte %d", cause, r.offset)}
 	}
 	err = readFile(r.disk, name, func(file *io.SectionReader) error {
 		for end := r.offset + bytes; r.offset < end; {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
 func sampleRecords(f *testing.F) (frame []byte) {
@@ -18,9 +19,9 @@ func sampleRecords(f *testing.F) (frame []byte) {
 		rows.Cols[1].AppendNull()
 		rows.Cols[2].AppendValue(batch.BytesOf(batch.Text, "lab"))
 	}
-	for _, r := range []*Record{
-		{Changes: []*Change{{Table: 1, Layout: &Layout{Schema: schema}, Pages: 1, rows: []*batch.Batch{rows}}}},
-		{Changes: []*Change{{Table: 1, Added: []*run{{}}, Replaced: map[int64][]*run{3: {{}}}}}, Notes: map[string][]byte{"n": {1}}, Holds: map[string]int64{"h": 1}},
+	for _, r := range []*record{
+		{Changes: []*change{{Table: 1, Layout: &durable.Layout{Schema: schema}, Pages: 1, rows: []*batch.Batch{rows}}}},
+		{Changes: []*change{{Table: 1, Added: []*run{{}}, Replaced: map[int64][]*run{3: {{}}}}}, Notes: map[string][]byte{"n": {1}}, Holds: map[string]int64{"h": 1}},
 	} {
 		var err error
 		if frame, err = r.encode(frame); err != nil {
@@ -50,7 +51,7 @@ func FuzzRecords(f *testing.F) {
 		var written []byte
 		for _, r := range records {
 			for _, c := range r.Changes {
-				c.Rows()
+				c.newRows()
 				for _, b := range c.rows {
 					for _, v := range b.Clone().Cols {
 						for i := range b.N {

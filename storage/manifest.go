@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+
+	"github.com/moteql/moteql/internal/durable"
 )
 
 const (
@@ -33,7 +35,7 @@ type retired struct {
 }
 
 // write puts the manifest in place, as its checksum and a line of JSON. unsure says that an error came too late to tell which one a restart would find.
-func (m *manifest) write(disk Disk) (unsure bool, err error) {
+func (m *manifest) write(disk durable.Disk) (unsure bool, err error) {
 	text, err := json.Marshal(m)
 	if err == nil {
 		err = writeFile(disk, manifestDraft, func(w io.Writer) error {
@@ -52,7 +54,7 @@ func (m *manifest) write(disk Disk) (unsure bool, err error) {
 	return err != nil, err
 }
 
-func (m *manifest) read(disk Disk) error {
+func (m *manifest) read(disk durable.Disk) error {
 	return readFile(disk, manifestName, func(file *io.SectionReader) error {
 		data, err := io.ReadAll(file)
 		if err != nil {
@@ -60,16 +62,16 @@ func (m *manifest) read(disk Disk) error {
 		}
 		sum, text, _ := bytes.Cut(bytes.TrimSuffix(data, []byte("\n")), []byte(" "))
 		if string(sum) != fmt.Sprintf("%08x", crc32.Checksum(text, castagnoli)) {
-			return &Damage{disk.Path(manifestName), "it fails its checksum"}
+			return &damage{disk.Path(manifestName), "it fails its checksum"}
 		} else if err := json.Unmarshal(text, m); err != nil {
-			return &Damage{disk.Path(manifestName), err.Error()}
+			return &damage{disk.Path(manifestName), err.Error()}
 		}
 		return nil
 	})
 }
 
 // recover reads the store, cuts off a torn end of its log, and deletes what unfinished work has left.
-func (s *Store) recover(fresh bool) error {
+func (s *store) recover(fresh bool) error {
 	names, err := s.disk.List()
 	if err != nil {
 		return err
@@ -110,9 +112,9 @@ func (s *Store) recover(fresh bool) error {
 }
 
 // load reads the manifest and the log after it. It changes no file.
-func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
+func (s *store) load(names []string) (end *logReader, torn bool, err error) {
 	if !slices.Contains(names, manifestName) {
-		return nil, false, &Damage{s.disk.Path(manifestName), "it is missing"}
+		return nil, false, &damage{s.disk.Path(manifestName), "it is missing"}
 	} else if err := s.read(s.disk); err != nil {
 		return nil, false, err
 	}
@@ -126,7 +128,7 @@ func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
 	s.flushed = s.Position
 	at := slices.Index(s.logFiles, s.Position+1)
 	if at < 0 {
-		return nil, false, &Damage{s.disk.Path(logName(s.Position + 1)), "it is missing"}
+		return nil, false, &damage{s.disk.Path(logName(s.Position + 1)), "it is missing"}
 	}
 	for i := at; i < len(s.logFiles); i++ {
 		first := s.logFiles[i]
@@ -135,7 +137,7 @@ func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
 			i--
 			continue
 		} else if first != s.Position+1 {
-			return nil, false, &Damage{s.disk.Path(logName(end.first)), "it ends before the next log file begins"}
+			return nil, false, &damage{s.disk.Path(logName(end.first)), "it ends before the next log file begins"}
 		}
 		end = &logReader{disk: s.disk, first: first, next: first}
 		for more := true; more; {
@@ -152,7 +154,7 @@ func (s *Store) load(names []string) (end *logReader, torn bool, err error) {
 	return end, torn, nil
 }
 
-func (s *Store) isEmpty(first int64) (empty bool) {
+func (s *store) isEmpty(first int64) (empty bool) {
 	_ = readFile(s.disk, logName(first), func(file *io.SectionReader) error { // what cannot be read is not empty
 		empty = file.Size() == 0
 		return nil
@@ -177,7 +179,7 @@ func (m *manifest) segments() map[int64]bool {
 }
 
 // startLog goes on in a new file, unless the present one is empty. The caller holds writing.
-func (s *Store) startLog() error {
+func (s *store) startLog() error {
 	first := s.Position + 1
 	if s.log != nil {
 		if err := s.log.mend(); err != nil || s.log.first == first {

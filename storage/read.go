@@ -9,22 +9,12 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Request says what to read of a table.
-type Request struct {
-	Table int64
-	// Layout may have more columns than the table has been given so far.
-	Layout  Layout
-	Columns []int
-	Bounds  []Bound
-	// Threads is how many groups may be decoded ahead.
-	Threads int
-}
-
-// Reader gives a table's rows in time order, and those of one time in the order in which they came.
-type Reader struct {
-	layout  Layout
+// reader implements durable.Reader.
+type reader struct {
+	layout  durable.Layout
 	columns []int // those asked for, then any others that it needs
 	shown   int
 	time    int // index in columns, or -1
@@ -57,8 +47,8 @@ type cursor struct {
 }
 
 // newReader reads the runs that wanted picks. The others may still replace their rows.
-func (s *Store) newReader(t *table, runs []*run, wanted func(run int) bool, request Request) *Reader {
-	r := &Reader{layout: request.Layout, columns: slices.Clone(request.Columns), shown: len(request.Columns), time: -1, threads: max(1, request.Threads)}
+func (s *store) newReader(t *table, runs []*run, wanted func(run int) bool, request durable.Request) *reader {
+	r := &reader{layout: request.Layout, columns: slices.Clone(request.Columns), shown: len(request.Columns), time: -1, threads: max(1, request.Threads)}
 	r.cutoff = t.cutoff(time.Now().UnixNano())
 	need := func(column int) int {
 		if !slices.Contains(r.columns, column) {
@@ -73,13 +63,13 @@ func (s *Store) newReader(t *table, runs []*run, wanted func(run int) bool, requ
 	for i, source := range runs {
 		groups, file := source.Groups, (*segment)(nil)
 		if source.loose != nil {
-			groups = r.layout.grouped(r.layout.arrange(source.loose))
+			groups = grouped(&r.layout, arrange(&r.layout, source.loose))
 		} else if source.Size > 0 {
 			file = openSegment(s.disk, source)
 		}
 		for k, g := range groups {
 			c := &cursor{group: g, age: len(all), run: i, index: k, segment: file}
-			if all = append(all, c); wanted(i) && g.Last >= r.cutoff && !r.layout.excludedBy(g, request.Bounds) {
+			if all = append(all, c); wanted(i) && g.Last >= r.cutoff && !excludedBy(&r.layout, g, request.Bounds) {
 				r.waiting = append(r.waiting, c)
 			}
 		}
@@ -96,9 +86,9 @@ func (s *Store) newReader(t *table, runs []*run, wanted func(run int) bool, requ
 	return r
 }
 
-func (r *Reader) newBatch() *batch.Batch { return r.layout.newBatch(r.columns) }
+func (r *reader) newBatch() *batch.Batch { return newBatch(&r.layout, r.columns) }
 
-func (l *Layout) newBatch(columns []int) *batch.Batch {
+func newBatch(l *durable.Layout, columns []int) *batch.Batch {
 	b := &batch.Batch{}
 	for _, c := range columns {
 		b.Cols = append(b.Cols, batch.NewVector(l.Schema[c].Type))
@@ -106,18 +96,18 @@ func (l *Layout) newBatch(columns []int) *batch.Batch {
 	return b
 }
 
-func (c *cursor) load(l *Layout, columns []int, spare func() *batch.Batch) (batches []*batch.Batch, err error) {
+func (c *cursor) load(l *durable.Layout, columns []int, spare func() *batch.Batch) (batches []*batch.Batch, err error) {
 	if c.segment != nil {
 		return c.segment.read(l, c.index, columns, spare)
 	}
 	for _, b := range c.group.batches {
-		batches = append(batches, l.project(b, columns))
+		batches = append(batches, project(l, b, columns))
 	}
 	return batches, nil
 }
 
 // activate makes the first waiting group take part in the merge, and has the next ones decoded meanwhile.
-func (r *Reader) activate() error {
+func (r *reader) activate() error {
 	for _, c := range r.waiting[:min(len(r.waiting), r.threads+1)] {
 		if c.ready != nil {
 			continue
@@ -157,7 +147,7 @@ type place struct {
 
 func (p place) before(o place) bool { return p.time < o.time || p.time == o.time && p.age < o.age }
 
-func (r *Reader) placeOf(c *cursor, row int) place {
+func (r *reader) placeOf(c *cursor, row int) place {
 	if r.time < 0 {
 		return place{0, c.age}
 	}
@@ -165,7 +155,7 @@ func (r *Reader) placeOf(c *cursor, row int) place {
 }
 
 // first returns the cursor whose row is next, or nil, and the place at which another's is.
-func (r *Reader) first() (*cursor, place, error) {
+func (r *reader) first() (*cursor, place, error) {
 	for {
 		var first *cursor
 		at, limit := place{batch.EndOfTime, 0}, place{batch.EndOfTime, 0}
@@ -190,8 +180,7 @@ func (r *Reader) first() (*cursor, place, error) {
 	}
 }
 
-// Next returns some rows, which are good until the next call, or io.EOF.
-func (r *Reader) Next() (*batch.Batch, error) {
+func (r *reader) Next() (*batch.Batch, error) {
 	if r.given != nil {
 		r.recycle(r.given)
 	}
@@ -228,28 +217,26 @@ func (r *Reader) Next() (*batch.Batch, error) {
 	return r.show(r.merged), nil
 }
 
-func (r *Reader) recycle(b *batch.Batch) {
+func (r *reader) recycle(b *batch.Batch) {
 	b.Reset()
 	r.spares.Put(b)
 }
 
 // pass moves a cursor on to its next batch.
-func (r *Reader) pass(c *cursor) {
+func (r *reader) pass(c *cursor) {
 	if c.batches[0], c.batches, c.row = nil, c.batches[1:], 0; len(c.batches) == 0 {
 		r.active = slices.DeleteFunc(r.active, func(other *cursor) bool { return other == c })
 	}
 }
 
-func (r *Reader) show(b *batch.Batch) *batch.Batch {
+func (r *reader) show(b *batch.Batch) *batch.Batch {
 	r.view = batch.Batch{Cols: b.Cols[:r.shown], N: b.N}
 	return &r.view
 }
 
-// Close waits for the groups that are being decoded.
-func (r *Reader) Close() { r.running.Wait() }
+func (r *reader) Close() { r.running.Wait() }
 
-// Each gives use all the rows, and closes the reader.
-func (r *Reader) Each(use func(*batch.Batch) error) error {
+func (r *reader) Each(use func(*batch.Batch) error) error {
 	defer r.Close()
 	for {
 		b, err := r.Next()

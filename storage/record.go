@@ -9,12 +9,13 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Record is what one transaction did. Its position is its number in the log, from 1.
-type Record struct {
+// record is what one transaction did. Its position is its number in the log, from 1.
+type record struct {
 	Position int64     `json:"-"`
-	Changes  []*Change `json:",omitempty"`
+	Changes  []*change `json:",omitempty"`
 	// Notes are small values under names of the caller's. One that is nil is removed.
 	Notes map[string][]byte `json:",omitempty"`
 	// Holds keep the log from a position on, until they are moved or set to 0.
@@ -23,11 +24,11 @@ type Record struct {
 	private []string // of the notes
 }
 
-// Change is what a transaction did to one table.
-type Change struct {
+// change is what a transaction did to one table.
+type change struct {
 	Table  int64
-	Layout *Layout `json:",omitempty"` // if the table is new, or has new columns
-	Drop   bool    `json:",omitempty"`
+	Layout *durable.Layout `json:",omitempty"` // if the table is new, or has new columns
+	Drop   bool            `json:",omitempty"`
 	Newest int64
 	// Passing rows are for those who follow the log, and are not added to the table.
 	Passing bool `json:",omitempty"`
@@ -44,8 +45,7 @@ type Change struct {
 	rows []*batch.Batch
 }
 
-// Rows returns how many new rows there are.
-func (c *Change) Rows() (n int64) {
+func (c *change) newRows() (n int64) {
 	for _, r := range append(slices.Clip(c.Added), &run{loose: c.rows}) {
 		n += int64(r.rows())
 	}
@@ -53,12 +53,11 @@ func (c *Change) Rows() (n int64) {
 }
 
 // runs lists all that the change brings.
-func (c *Change) runs() []*run {
+func (c *change) runs() []*run {
 	return slices.Concat(append(slices.Collect(maps.Values(c.Replaced)), c.Revised, c.Added)...)
 }
 
-// Weight is what the record adds to the Backlog: the bytes of its rows, and some for itself.
-func (r *Record) Weight() int {
+func (r *record) weight() int {
 	size := 256
 	for _, c := range r.Changes {
 		for _, b := range c.rows {
@@ -68,8 +67,8 @@ func (r *Record) Weight() int {
 	return size
 }
 
-func (r *Record) size() int {
-	size := r.Weight()
+func (r *record) size() int {
+	size := r.weight()
 	for _, note := range r.Notes {
 		size += len(note)
 	}
@@ -77,11 +76,11 @@ func (r *Record) size() int {
 }
 
 // followed returns the record without the notes that no tail needs.
-func (r *Record) followed() *Record {
+func (r *record) followed() *record {
 	if r.private == nil {
 		return r
 	}
-	lean := &Record{Position: r.Position, Changes: r.Changes, Notes: maps.Clone(r.Notes), Holds: r.Holds}
+	lean := &record{Position: r.Position, Changes: r.Changes, Notes: maps.Clone(r.Notes), Holds: r.Holds}
 	for _, name := range r.private {
 		delete(lean.Notes, name)
 	}
@@ -106,7 +105,7 @@ func takePiece(data *[]byte) ([]byte, error) {
 }
 
 // encode writes the record as JSON, and then the pages of its rows.
-func (r *Record) encode(data []byte) ([]byte, error) {
+func (r *record) encode(data []byte) ([]byte, error) {
 	head, err := json.Marshal(r)
 	data = appendPiece(data, func(data []byte) []byte { return append(data, head...) })
 	for _, c := range r.Changes {
@@ -117,14 +116,14 @@ func (r *Record) encode(data []byte) ([]byte, error) {
 	return data, err
 }
 
-func decodeRecords(frame []byte, position int64) (records []*Record, err error) {
+func decodeRecords(frame []byte, position int64) (records []*record, err error) {
 	for ; len(frame) > 0; position++ {
-		r := &Record{Position: position}
+		r := &record{Position: position}
 		head, err := takePiece(&frame)
 		if err == nil {
 			err = json.Unmarshal(head, r)
 		}
-		if slices.ContainsFunc(r.Changes, (*Change).hasGap) {
+		if slices.ContainsFunc(r.Changes, (*change).hasGap) {
 			return nil, errors.New("a record has a gap")
 		}
 		for _, c := range r.Changes {
@@ -145,13 +144,13 @@ func decodeRecords(frame []byte, position int64) (records []*Record, err error) 
 }
 
 // hasGap reports whether JSON has left a nil where a change, run or group should be.
-func (c *Change) hasGap() bool {
+func (c *change) hasGap() bool {
 	return c == nil || slices.ContainsFunc(c.runs(), func(r *run) bool { return r == nil || slices.Contains(r.Groups, nil) })
 }
 
 // applied returns the table after a change.
-func (c *Change) applied(t *table) *table {
-	next := *cmp.Or(t, emptyTable(Layout{}))
+func (c *change) applied(t *table) *table {
+	next := *cmp.Or(t, emptyTable(durable.Layout{}))
 	if c.Layout != nil && len(c.Layout.Schema) > len(next.Schema) {
 		next.Layout = *c.Layout
 	}

@@ -6,14 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Edit is given some rows of a table with all its columns, and passes keep what is to stand in their place. It reports whether that differs.
-type Edit func(rows *Reader, keep func(*batch.Batch) error) (changed bool, err error)
-
-// Exclude waits until nothing else is replacing runs, and keeps it so until the transaction ends.
-func (t *Txn) Exclude(ctx context.Context) (err error) {
+func (t *txn) Exclude(ctx context.Context) (err error) {
 	if t.excludes {
 		return nil
 	}
@@ -22,9 +18,7 @@ func (t *Txn) Exclude(ctx context.Context) (err error) {
 	return err
 }
 
-// Rewrite edits a table, a run at a time. Runs with no row within the bounds are left alone.
-// Rows that others add meanwhile come after it. An edit must leave keys as they are.
-func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []Bound, edit Edit) error {
+func (t *txn) Rewrite(ctx context.Context, table int64, layout durable.Layout, bounds []durable.Bound, edit durable.Edit) error {
 	if err := t.Exclude(ctx); err != nil {
 		return err
 	}
@@ -34,7 +28,7 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 			return err
 		}
 	}
-	p, request := t.pending(table, layout), Request{Table: table, Layout: layout, Columns: layout.All(), Threads: 2}
+	p, request := t.pending(table, layout), durable.Request{Table: table, Layout: layout, Columns: layout.All(), Threads: 2}
 	if err := errors.Join(p.added.finish(), p.revised.finish()); err != nil {
 		return err
 	}
@@ -61,7 +55,7 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 		fresh, changed := []*run{}, false
 		for _, r := range slices.Backward(runs) {
 			others := []*run{r}
-			if at--; slices.ContainsFunc(r.Groups, func(g *group) bool { return !layout.excludedBy(g, bounds) }) {
+			if at--; slices.ContainsFunc(r.Groups, func(g *group) bool { return !excludedBy(&layout, g, bounds) }) {
 				var lostKeys bool
 				var err error
 				rows := t.store.newReader(stored, all, func(k int) bool { return k == at }, request)
@@ -69,10 +63,10 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 					return err
 				}
 				// The rows that those keys had replaced in older runs must go too.
-				if lostKeys && layout.expiredRowsHide() {
+				if lostKeys && expiredRowsHide(&layout) {
 					bounds = nil
 				} else if lostKeys {
-					bounds = layout.onKey(bounds)
+					bounds = onKey(&layout, bounds)
 				}
 			}
 			fresh, changed = slices.Insert(fresh, 0, others...), changed || len(others) != 1 || others[0] != r
@@ -93,7 +87,7 @@ func (t *Txn) Rewrite(ctx context.Context, table int64, layout Layout, bounds []
 }
 
 // rewriteRun returns the runs to stand in place of one, and whether they lack any row that was not hidden.
-func (t *Txn) rewriteRun(p *pending, rows *Reader, r *run, edit Edit) (_ []*run, lostKeys bool, _ error) {
+func (t *txn) rewriteRun(p *pending, rows *reader, r *run, edit durable.Edit) (_ []*run, lostKeys bool, _ error) {
 	defer rows.Close()
 	kept, hidden := t.loader(p), 0
 	changed, err := edit(rows, kept.add)

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/parquet"
 )
 
@@ -20,8 +21,8 @@ const blockBytes = 64 << 10
 func segmentName(number int64) string { return fmt.Sprintf("%012d.parquet", number) }
 
 // newRun makes a run of some rows, in a segment if the store has a disk. The folder is not yet synced.
-func (s *Store) newRun(l *Layout, chunks []*batch.Batch) (*run, error) {
-	r := &run{Number: s.numbers.Add(1), Groups: l.grouped(l.arrange(chunks)), Width: len(l.Schema)}
+func (s *store) newRun(l *durable.Layout, chunks []*batch.Batch) (*run, error) {
+	r := &run{Number: s.numbers.Add(1), Groups: grouped(l, arrange(l, chunks)), Width: len(l.Schema)}
 	if s.disk == nil {
 		return r, nil
 	}
@@ -57,7 +58,7 @@ func (s *Store) newRun(l *Layout, chunks []*batch.Batch) (*run, error) {
 
 // verified reads a segment by whole blocks, and checks each.
 type verified struct {
-	File
+	durable.File
 	run *run
 }
 
@@ -86,12 +87,12 @@ func (v verified) ReadAt(p []byte, offset int64) (int, error) {
 
 // A segment is opened for each piece that is read of it, so a reader holds no file. Its index is read once.
 type segment struct {
-	disk Disk
+	disk durable.Disk
 	run  *run
 	file func() (*parquet.File, error)
 }
 
-func openSegment(disk Disk, r *run) *segment {
+func openSegment(disk durable.Disk, r *run) *segment {
 	s := &segment{disk: disk, run: r}
 	s.file = sync.OnceValues(func() (*parquet.File, error) { return parquet.Open(io.NewSectionReader(s, 0, r.Size), false) })
 	return s
@@ -112,11 +113,11 @@ func (s *segment) blame(err error) error {
 	if _, system := errors.AsType[*fs.PathError](err); err == nil || system {
 		return err
 	}
-	return &Damage{s.disk.Path(segmentName(s.run.Number)), err.Error()}
+	return &damage{s.disk.Path(segmentName(s.run.Number)), err.Error()}
 }
 
 // read decodes some columns of a group, into batches that spare gives.
-func (s *segment) read(l *Layout, index int, columns []int, spare func() *batch.Batch) (batches []*batch.Batch, err error) {
+func (s *segment) read(l *durable.Layout, index int, columns []int, spare func() *batch.Batch) (batches []*batch.Batch, err error) {
 	file, err := s.file()
 	if err != nil {
 		return nil, s.blame(err)

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
 // A shadow hides the rows that those of later runs have replaced. Where the key has the time
 // in it, only groups that overlap in time can do that, and only their keys are held.
 type shadow struct {
-	layout  *Layout
+	layout  *durable.Layout
 	columns []int // of the key, in the reader's batches
 	byTime  bool
 	unread  []*cursor // the groups that may replace rows, by first time
@@ -26,11 +27,11 @@ type sighting struct {
 	time int64
 }
 
-func newShadow(l *Layout, all, read []*cursor, bounds []Bound) *shadow {
+func newShadow(l *durable.Layout, all, read []*cursor, bounds []durable.Bound) *shadow {
 	s := &shadow{layout: l, byTime: slices.Contains(l.Key, l.Time), newest: map[string]sighting{}}
-	bounds = l.onKey(bounds)
+	bounds = onKey(l, bounds)
 	for _, c := range all {
-		if !l.excludedBy(c.group, bounds) && slices.ContainsFunc(read, func(old *cursor) bool { return s.mayReplace(c, old) }) {
+		if !excludedBy(l, c.group, bounds) && slices.ContainsFunc(read, func(old *cursor) bool { return s.mayReplace(c, old) }) {
 			s.unread = append(s.unread, c)
 		}
 	}
@@ -73,7 +74,7 @@ func (s *shadow) hide(c *cursor) error {
 
 func (s *shadow) note(c *cursor) error {
 	key, all := s.layout.Key, s.layout.All()[:len(s.layout.Key)]
-	batches, err := c.load(s.layout, key, func() *batch.Batch { return s.layout.newBatch(key) })
+	batches, err := c.load(s.layout, key, func() *batch.Batch { return newBatch(s.layout, key) })
 	for _, b := range batches {
 		for row := range b.N {
 			if s.key = appendKey(s.key[:0], b, all, row); s.newest[string(s.key)].run < c.run {

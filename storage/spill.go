@@ -7,13 +7,13 @@ import (
 	"os"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Spill is a temporary file of batches. It holds those that a query has no memory
-// for, until that query ends. It is not safe for concurrent use.
-type Spill struct {
+// spill implements durable.Spill.
+type spill struct {
 	dir     string
 	file    *os.File
 	linked  bool // the system would not unlink the open file
@@ -31,16 +31,14 @@ type extent struct {
 
 // NewSpill returns a spill whose file is made in dir at the first Write. If dir
 // is "", that is the system's temporary folder.
-func NewSpill(dir string) *Spill {
+func NewSpill(dir string) durable.Spill {
 	if dir == "" {
 		dir = os.TempDir()
 	}
-	return &Spill{dir: dir}
+	return &spill{dir: dir}
 }
 
-// Write stores the rows of b that count, with their event times. Pages are
-// numbered from 0 in the order written.
-func (s *Spill) Write(b *batch.Batch) (page int, err error) {
+func (s *spill) Write(b *batch.Batch) (page int, err error) {
 	if b.Sel != nil {
 		b = b.Clone()
 	}
@@ -56,7 +54,7 @@ func (s *Spill) Write(b *batch.Batch) (page int, err error) {
 	return len(s.pages) - 1, nil
 }
 
-func (s *Spill) create() error {
+func (s *spill) create() error {
 	if s.closed {
 		return os.ErrClosed
 	}
@@ -71,7 +69,7 @@ func (s *Spill) create() error {
 	return nil
 }
 
-func (s *Spill) explain(err error) error {
+func (s *spill) explain(err error) error {
 	if isFull(err) {
 		return fmt.Errorf("the disk is full after %d MiB of rows were spilled to %s: %w\nhint: free some space there, or raise memory_limit",
 			s.end>>20, s.dir, errors.Unwrap(err))
@@ -79,8 +77,7 @@ func (s *Spill) explain(err error) error {
 	return fmt.Errorf("cannot spill rows to %s: %w", s.dir, err)
 }
 
-// Read replaces the rows of into, which has the page's column types, with the page's.
-func (s *Spill) Read(page int, into *batch.Batch) error {
+func (s *spill) Read(page int, into *batch.Batch) error {
 	if page < 0 || page >= len(s.pages) {
 		return fmt.Errorf("the spill file has no page %d", page)
 	}
@@ -95,10 +92,9 @@ func (s *Spill) Read(page int, into *batch.Batch) error {
 	return readPage(s.scratch, into)
 }
 
-// Close frees the file. Calling it again does nothing.
-func (s *Spill) Close() error {
+func (s *spill) Close() error {
 	file, linked := s.file, s.linked
-	*s = Spill{dir: s.dir, closed: true}
+	*s = spill{dir: s.dir, closed: true}
 	if file == nil {
 		return nil
 	}

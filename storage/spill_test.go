@@ -48,10 +48,10 @@ func values(b *batch.Batch) (out []batch.Value) {
 	return out
 }
 
-func spillIn(t testing.TB, dir string) *Spill {
+func spillIn(t testing.TB, dir string) *spill {
 	s := NewSpill(dir)
 	t.Cleanup(func() { check(t, s.Close()) })
-	return s
+	return s.(*spill)
 }
 
 func TestPagesReadBackInAnyOrder(t *testing.T) {

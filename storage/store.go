@@ -17,20 +17,13 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Options has sizes, for tests to make small. Those that are 0 have defaults.
-type Options struct {
-	// FlushBytes of logged rows are moved to segments. A transaction with a quarter of that writes its own.
-	FlushBytes int
-	// SegmentRows is the most in a segment.
-	SegmentRows int
-}
-
-// Store is safe for concurrent use.
-type Store struct {
-	options Options
-	disk    Disk // nil where all is in memory
+// store implements durable.Store.
+type store struct {
+	options durable.Options
+	disk    durable.Disk // nil where all is in memory
 	numbers atomic.Int64
 
 	// upkeep is held by whatever replaces runs. It is taken before writing, and that before mu.
@@ -46,15 +39,15 @@ type Store struct {
 	logFiles []int64
 	flushed  int64 // the position of the manifest on disk
 	unsaved  int   // bytes logged since
-	recent   []*Record
+	recent   []*record
 	cached   int // bytes of those
 	backlog  int // their weight
-	tails    map[*Tail]bool
+	tails    map[*tail]bool
 	// leastHold is 0 while it has to be found again.
 	leastHold int64
 	// version counts the changes to runs, and snapshots has that of each one that is open.
 	version   int64
-	snapshots map[*Snapshot]int64
+	snapshots map[*snapshot]int64
 
 	wake    chan struct{}
 	stop    context.CancelFunc
@@ -63,14 +56,14 @@ type Store struct {
 
 // A commit is records on their way to the log.
 type commit struct {
-	records []*Record
+	records []*record
 	encoded []byte
 	done    bool
 	err     error
 }
 
 // Open opens the store on a disk, or with nil one in memory. With fresh it may be a new one.
-func Open(disk Disk, fresh bool, options Options) (*Store, error) {
+func Open(disk durable.Disk, fresh bool, options durable.Options) (durable.Store, error) {
 	s := newStore(disk, options)
 	if disk != nil {
 		if err := s.recover(fresh); err != nil {
@@ -83,23 +76,21 @@ func Open(disk Disk, fresh bool, options Options) (*Store, error) {
 	return s, nil
 }
 
-func newStore(disk Disk, options Options) *Store {
-	return &Store{
-		options: Options{cmp.Or(options.FlushBytes, 16<<20), cmp.Or(options.SegmentRows, 512<<10)}, disk: disk,
+func newStore(disk durable.Disk, options durable.Options) *store {
+	return &store{
+		options: durable.Options{FlushBytes: cmp.Or(options.FlushBytes, 16<<20), SegmentRows: cmp.Or(options.SegmentRows, 512<<10)}, disk: disk,
 		manifest: manifest{Tables: map[int64]*table{}, Notes: map[string][]byte{}, Holds: map[string]int64{}},
-		upkeep:   make(chan struct{}, 1), changed: make(chan struct{}), wake: make(chan struct{}, 1), tails: map[*Tail]bool{}, snapshots: map[*Snapshot]int64{},
+		upkeep:   make(chan struct{}, 1), changed: make(chan struct{}), wake: make(chan struct{}, 1), tails: map[*tail]bool{}, snapshots: map[*snapshot]int64{},
 	}
 }
 
-// Unflushed reports whether the log on a disk has records that the manifest lacks.
-func (s *Store) Unflushed() bool {
+func (s *store) Unflushed() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.disk != nil && s.Position > s.flushed
 }
 
-// Close moves the logged rows to segments, if it can. No transaction may still be open.
-func (s *Store) Close() error {
+func (s *store) Close() error {
 	s.stop()
 	s.stopped.Wait()
 	if s.Unflushed() {
@@ -108,7 +99,7 @@ func (s *Store) Close() error {
 	return s.closeLog()
 }
 
-func (s *Store) closeLog() error {
+func (s *store) closeLog() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.log == nil {
@@ -118,7 +109,7 @@ func (s *Store) closeLog() error {
 }
 
 // write makes records durable and then visible. Those that wait for the log together share one sync.
-func (s *Store) write(records []*Record) error {
+func (s *store) write(records []*record) error {
 	c := &commit{records: records, encoded: make([]byte, frameHead, 1024)}
 	for i := 0; i < len(records) && s.disk != nil; i++ {
 		if c.encoded, c.err = records[i].encode(c.encoded); c.err != nil {
@@ -141,7 +132,7 @@ func (s *Store) write(records []*Record) error {
 
 const mostFrameBytes = 1 << 30
 
-func (s *Store) writeQueued() {
+func (s *store) writeQueued() {
 	s.mu.Lock()
 	frame, n := s.queued[0].encoded, 1
 	for ; n < len(s.queued) && len(frame) < mostFrameBytes; n++ {
@@ -172,7 +163,7 @@ func (s *Store) writeQueued() {
 	}
 }
 
-func (s *Store) apply(r *Record) {
+func (s *store) apply(r *record) {
 	s.Position, s.unsaved = r.Position, s.unsaved+r.size()
 	for _, c := range r.Changes {
 		if c.Passing {
@@ -199,29 +190,25 @@ func (s *Store) apply(r *Record) {
 	}
 }
 
-// Latest returns the position of the newest record.
-func (s *Store) Latest() int64 {
+func (s *store) Latest() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.Position
 }
 
-// Note returns one of the notes, or nil.
-func (s *Store) Note(name string) []byte {
+func (s *store) Note(name string) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.Notes[name]
 }
 
-// Hold returns the position of one of the holds, or 0.
-func (s *Store) Hold(name string) int64 {
+func (s *store) Hold(name string) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.Holds[name]
 }
 
-// NoteNames lists those with a prefix, in order and without it.
-func (s *Store) NoteNames(prefix string) (names []string) {
+func (s *store) NoteNames(prefix string) (names []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name := range s.Notes {
@@ -233,61 +220,49 @@ func (s *Store) NoteNames(prefix string) (names []string) {
 	return names
 }
 
-// Snapshot is the store as it was after the record at Position. Its files stay until it is closed.
-type Snapshot struct {
-	Position int64
-	store    *Store
+// snapshot implements durable.Snapshot.
+type snapshot struct {
+	position int64
+	store    *store
 	tables   map[int64]*table
 }
 
-// Snapshot returns the store as it is now.
-func (s *Store) Snapshot() *Snapshot {
+func (s *store) Snapshot() durable.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.snapshot()
 }
 
-func (s *Store) snapshot() *Snapshot {
-	v := &Snapshot{s.Position, s, maps.Clone(s.Tables)}
+func (s *store) snapshot() *snapshot {
+	v := &snapshot{s.Position, s, maps.Clone(s.Tables)}
 	s.snapshots[v] = s.version
 	return v
 }
 
-// Close must follow that of the snapshot's readers.
-func (v *Snapshot) Close() {
+func (v *snapshot) Position() int64 { return v.position }
+
+func (v *snapshot) Close() {
 	v.store.mu.Lock()
 	defer v.store.mu.Unlock()
 	delete(v.store.snapshots, v)
 }
 
-// Mark returns a table's watermark, or NoTime.
-func (v *Snapshot) Mark(table int64) int64 {
-	return cmp.Or(cmp.Or(v.tables[table], emptyTable(Layout{})).Mark, batch.NoTime)
+func (v *snapshot) Mark(table int64) int64 {
+	return cmp.Or(cmp.Or(v.tables[table], emptyTable(durable.Layout{})).Mark, batch.NoTime)
 }
 
 func everyRun(int) bool { return true }
 
-// Read starts on a table. One that has never had rows is empty.
-func (v *Snapshot) Read(request Request) *Reader {
+func (v *snapshot) Read(request durable.Request) durable.Reader {
 	t := cmp.Or(v.tables[request.Table], emptyTable(request.Layout))
 	return v.store.newReader(t, t.Runs, everyRun, request)
 }
 
-// Extent tells of a table.
-type Extent struct {
-	// Rows counts those too that have been replaced or have expired, and are still stored.
-	Rows, Bytes int64
-	Segments    int
-	// Cutoff is the oldest time that is kept, and Newest the latest that has been added.
-	Cutoff, Newest int64
-}
-
-// Extent describes a table as it is now.
-func (s *Store) Extent(id int64) Extent {
+func (s *store) Extent(id int64) durable.Extent {
 	s.mu.Lock()
 	t := cmp.Or(s.Tables[id], &table{})
 	s.mu.Unlock()
-	e := Extent{Cutoff: t.cutoff(time.Now().UnixNano()), Newest: t.Newest}
+	e := durable.Extent{Cutoff: t.cutoff(time.Now().UnixNano()), Newest: t.Newest}
 	for _, r := range t.Runs {
 		if e.Rows, e.Bytes = e.Rows+int64(r.rows()), e.Bytes+r.Size; r.Size > 0 {
 			e.Segments++

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/faulty"
 	"github.com/moteql/moteql/storage"
 )
@@ -30,7 +31,7 @@ type row [3]int64
 
 var (
 	schema = batch.Schema{{Name: "ts", Type: batch.Timestamp}, {Name: "k", Type: batch.Int}, {Name: "v", Type: batch.Int}}
-	small  = storage.Options{FlushBytes: 4 << 10, SegmentRows: 40}
+	small  = durable.Options{FlushBytes: 4 << 10, SegmentRows: 40}
 )
 
 func batchOfRows(rows []row) *batch.Batch {
@@ -51,10 +52,10 @@ func rowsOf(b *batch.Batch) (rows []row) {
 	return rows
 }
 
-func read(s *storage.Store, l storage.Layout, bounds ...storage.Bound) (rows []row, err error) {
+func read(s durable.Store, l durable.Layout, bounds ...durable.Bound) (rows []row, err error) {
 	view := s.Snapshot()
 	defer view.Close()
-	err = view.Read(storage.Request{Table: 1, Layout: l, Columns: l.All(), Bounds: bounds}).Each(func(b *batch.Batch) error {
+	err = view.Read(durable.Request{Table: 1, Layout: l, Columns: l.All(), Bounds: bounds}).Each(func(b *batch.Batch) error {
 		rows = append(rows, rowsOf(b)...)
 		return nil
 	})
@@ -63,7 +64,7 @@ func read(s *storage.Store, l storage.Layout, bounds ...storage.Bound) (rows []r
 
 // A model has the rows that a table should, in the order in which they came.
 type model struct {
-	storage.Layout
+	durable.Layout
 	dice *rand.Rand
 	rows []row
 	next int64
@@ -71,7 +72,7 @@ type model struct {
 
 func newModel(seed uint64) *model {
 	dice := rand.New(rand.NewPCG(seed, 0))
-	return &model{dice: dice, Layout: storage.Layout{Schema: schema, Time: min(0, dice.IntN(4)-1), Key: [][]int{nil, nil, {1}, {1, 0}}[dice.IntN(4)]}}
+	return &model{dice: dice, Layout: durable.Layout{Schema: schema, Time: min(0, dice.IntN(4)-1), Key: [][]int{nil, nil, {1}, {1, 0}}[dice.IntN(4)]}}
 }
 
 func (m *model) ordered(rows []row) []row {
@@ -82,7 +83,7 @@ func (m *model) ordered(rows []row) []row {
 }
 
 // step makes a transaction of random changes, and returns the rows that it should leave.
-func (m *model) step(t *testing.T, s *storage.Store) (after []row, err error) {
+func (m *model) step(t *testing.T, s durable.Store) (after []row, err error) {
 	txn := s.Begin()
 	defer txn.Abort()
 	after = slices.Clone(m.rows)
@@ -100,11 +101,11 @@ func (m *model) step(t *testing.T, s *storage.Store) (after []row, err error) {
 			err = errors.Join(err, txn.Add(1, m.Layout, batchOfRows(fresh)))
 			continue
 		}
-		bound := storage.Bound{Column: m.dice.IntN(3), Operator: ">=", Value: batch.IntOf(batch.Int, m.dice.Int64N(m.next/3+1))}
+		bound := durable.Bound{Column: m.dice.IntN(3), Operator: ">=", Value: batch.IntOf(batch.Int, m.dice.Int64N(m.next/3+1))}
 		bound.Value.Type = schema[bound.Column].Type
 		doomed := func(r row) bool { return r[bound.Column] >= bound.Value.Int && r[2]%3 == 0 }
 		after = slices.DeleteFunc(after, doomed)
-		err = errors.Join(err, txn.Rewrite(t.Context(), 1, m.Layout, []storage.Bound{bound}, func(rows *storage.Reader, keep func(*batch.Batch) error) (changed bool, err error) {
+		err = errors.Join(err, txn.Rewrite(t.Context(), 1, m.Layout, []durable.Bound{bound}, func(rows durable.Reader, keep func(*batch.Batch) error) (changed bool, err error) {
 			err = rows.Each(func(b *batch.Batch) error {
 				kept := slices.DeleteFunc(rowsOf(b), doomed)
 				changed = changed || len(kept) < b.N
@@ -125,7 +126,7 @@ func TestAgainstAModel(t *testing.T) {
 		seeds = 24
 	}
 	for seed := range seeds {
-		m, disk := newModel(seed), storage.Disk(&faulty.Disk{})
+		m, disk := newModel(seed), durable.Disk(&faulty.Disk{})
 		if seed%4 == 0 {
 			disk = nil
 		}
@@ -144,7 +145,7 @@ func TestAgainstAModel(t *testing.T) {
 				must(t, err)
 				disk = crashed
 			}
-			bound := storage.Bound{Column: 2, Operator: ">=", Value: batch.IntOf(batch.Int, m.dice.Int64N(m.next+1)*int64(step%2))}
+			bound := durable.Bound{Column: 2, Operator: ">=", Value: batch.IntOf(batch.Int, m.dice.Int64N(m.next+1)*int64(step%2))}
 			fails := func(r row) bool { return r[2] < bound.Value.Int }
 			got, err := read(s, m.Layout, bound)
 			if want := slices.DeleteFunc(m.ordered(m.rows), fails); err != nil || !slices.Equal(slices.DeleteFunc(got, fails), want) {
@@ -171,7 +172,7 @@ func TestEachDiskCallFails(t *testing.T) {
 		for more := true; more; skip += stride {
 			m, disk := newModel(5), &faulty.Disk{}
 			disk.Fail(skip, count)
-			s, err := storage.Open(disk, true, storage.Options{FlushBytes: 1 << 20, SegmentRows: 40})
+			s, err := storage.Open(disk, true, durable.Options{FlushBytes: 1 << 20, SegmentRows: 40})
 			opened := err == nil
 			var doubtful [][]row // what transactions that failed would have left, since the last that did not
 			for step := 0; step < 12 && opened; step++ {
@@ -206,7 +207,7 @@ func TestEachDiskCallFails(t *testing.T) {
 	}
 }
 
-func add(t *testing.T, s *storage.Store, l storage.Layout, rows ...row) {
+func add(t *testing.T, s durable.Store, l durable.Layout, rows ...row) {
 	txn := s.Begin()
 	if err := errors.Join(txn.Add(1, l, batchOfRows(rows)), s.Commit(txn)); err != nil {
 		t.Error(err)
@@ -215,8 +216,8 @@ func add(t *testing.T, s *storage.Store, l storage.Layout, rows ...row) {
 
 // A full disk can leave a log file that was never used, and whose name says that it has the next records.
 func TestAnUnusedLogFileHidesNoRecord(t *testing.T) {
-	disk, l := &faulty.Disk{}, storage.Layout{Schema: schema}
-	s, err := storage.Open(disk, true, storage.Options{})
+	disk, l := &faulty.Disk{}, durable.Layout{Schema: schema}
+	s, err := storage.Open(disk, true, durable.Options{})
 	must(t, err)
 	txn := s.Begin()
 	txn.Hold("reader", 1)
@@ -227,7 +228,7 @@ func TestAnUnusedLogFileHidesNoRecord(t *testing.T) {
 	add(t, s, l, row{2, 2, 2})
 	must(t, s.Close())
 
-	s, err = storage.Open(disk, false, storage.Options{})
+	s, err = storage.Open(disk, false, durable.Options{})
 	must(t, err)
 	tail := s.TailFrom(1)
 	for position := range int64(3) {
@@ -241,7 +242,7 @@ func TestAnUnusedLogFileHidesNoRecord(t *testing.T) {
 // Every transaction adds two rows, so a reader must always see an even number, and a tail each record once.
 func TestWritersReadersAndTails(t *testing.T) {
 	const writers, each = 4, 300
-	l := storage.Layout{Schema: schema}
+	l := durable.Layout{Schema: schema}
 	s, err := storage.Open(&faulty.Disk{}, true, small)
 	must(t, err)
 	tail, view := s.Tail()
@@ -264,7 +265,7 @@ func TestWritersReadersAndTails(t *testing.T) {
 	for range writers * each {
 		record, err := tail.Await(t.Context())
 		must(t, err)
-		must(t, tail.NewRows(record.Changes[0], l, func(b *batch.Batch) error {
+		must(t, record.Changes[0].NewRows(l, func(b *batch.Batch) error {
 			r := rowsOf(b)[0]
 			if seen[r[1]]++; r[0] != seen[r[1]]-1 {
 				return fmt.Errorf("the tail has %v after %d of that writer", r, seen[r[1]]-1)
@@ -278,8 +279,8 @@ func TestWritersReadersAndTails(t *testing.T) {
 
 // Whichever byte of a file is changed, the answer is right or the error names the file. Only the log's last write can pass for torn.
 func TestDamage(t *testing.T) {
-	dir, l := t.TempDir(), storage.Layout{Schema: schema}
-	s, err := storage.Open(storage.Folder(dir), true, storage.Options{})
+	dir, l := t.TempDir(), durable.Layout{Schema: schema}
+	s, err := storage.Open(durable.Folder(dir), true, durable.Options{})
 	must(t, err)
 	want := []row{{1, 1, 1}, {2, 2, 2}, {3, 3, 3}, {4, 4, 4}}
 	add(t, s, l, want[:2]...)
@@ -305,8 +306,8 @@ func TestDamage(t *testing.T) {
 				must(t, os.Remove(path))
 			}
 			var got []row
-			findings, torn, checked := storage.Check(t.Context(), storage.Folder(copied))
-			other, err := storage.Open(storage.Folder(copied), false, storage.Options{})
+			findings, torn, checked := storage.Check(t.Context(), durable.Folder(copied))
+			other, err := storage.Open(durable.Folder(copied), false, durable.Options{})
 			if err == nil {
 				got, err = read(other, l)
 				must(t, other.Close())
@@ -325,7 +326,7 @@ func TestDamage(t *testing.T) {
 }
 
 func TestUpkeepBoundsTheFiles(t *testing.T) {
-	disk, l := &faulty.Disk{}, storage.Layout{Schema: schema, Retention: 100}
+	disk, l := &faulty.Disk{}, durable.Layout{Schema: schema, Retention: 100}
 	s, err := storage.Open(disk, true, small)
 	must(t, err)
 	for i := range int64(500) {

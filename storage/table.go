@@ -7,22 +7,12 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
-
-// Layout describes a table. Its Schema may grow at the end; older rows then have NULLs there.
-type Layout struct {
-	Schema batch.Schema
-	// Time is the column that rows are kept in order of, which has no NULLs. Without one it is -1, and rows keep the order in which they came.
-	Time int
-	// Key lists the columns by which a later row replaces an earlier one. They have no NULLs.
-	Key []int `json:",omitempty"`
-	// Retention, unless 0, is how far behind the newest time, or the clock if that is earlier, rows are kept.
-	Retention int64 `json:",omitempty"`
-}
 
 // A table never changes once a Store has it.
 type table struct {
-	Layout
+	durable.Layout
 	Newest int64
 	// Mark and Floor are those of the last changes that had them.
 	Mark  int64  `json:",omitempty"`
@@ -30,7 +20,7 @@ type table struct {
 	Runs  []*run // the oldest first
 }
 
-func emptyTable(l Layout) *table { return &table{Layout: l, Newest: batch.NoTime} }
+func emptyTable(l durable.Layout) *table { return &table{Layout: l, Newest: batch.NoTime} }
 
 // A run is rows in time order with no key twice, in a segment file or in memory. Or else it is loose.
 type run struct {
@@ -93,7 +83,7 @@ func withoutBefore(runs []*run, column int, floor int64) []*run {
 }
 
 // expiredRowsHide reports whether a row that has expired may replace one that has not.
-func (l *Layout) expiredRowsHide() bool {
+func expiredRowsHide(l *durable.Layout) bool {
 	return l.Retention > 0 && l.Key != nil && !slices.Contains(l.Key, l.Time)
 }
 
@@ -121,7 +111,7 @@ func addChunk(chunks []*batch.Batch, chunk *batch.Batch) []*batch.Batch {
 }
 
 // project returns a view of some columns, with NULLs for those that the rows are too old to have.
-func (l *Layout) project(b *batch.Batch, columns []int) *batch.Batch {
+func project(l *durable.Layout, b *batch.Batch, columns []int) *batch.Batch {
 	view := &batch.Batch{N: b.N, Cols: make([]*batch.Vector, len(columns))}
 	for i, c := range columns {
 		if c < len(b.Cols) {
@@ -141,15 +131,6 @@ func nulls(t batch.Type, n int) *batch.Vector {
 	return v
 }
 
-// All lists every column.
-func (l *Layout) All() []int {
-	columns := make([]int, len(l.Schema))
-	for i := range columns {
-		columns[i] = i
-	}
-	return columns
-}
-
 func appendKey(key []byte, b *batch.Batch, columns []int, row int) []byte {
 	for _, c := range columns {
 		switch v := b.Cols[c]; {
@@ -167,10 +148,10 @@ func appendKey(key []byte, b *batch.Batch, columns []int, row int) []byte {
 }
 
 // arrange returns rows as a run has them: with all columns, in time order, and each key's last alone.
-func (l *Layout) arrange(chunks []*batch.Batch) (arranged []*batch.Batch) {
+func arrange(l *durable.Layout, chunks []*batch.Batch) (arranged []*batch.Batch) {
 	sorted, newest := l.Key == nil, batch.NoTime
 	for _, chunk := range chunks {
-		if arranged = append(arranged, l.project(chunk, l.All())); l.Time >= 0 {
+		if arranged = append(arranged, project(l, chunk, l.All())); l.Time >= 0 {
 			times := chunk.Cols[l.Time].Ints
 			sorted, newest = sorted && times[0] >= newest && slices.IsSorted(times), times[chunk.N-1]
 		}
@@ -183,7 +164,7 @@ func (l *Layout) arrange(chunks []*batch.Batch) (arranged []*batch.Batch) {
 		all.Append(b)
 	}
 	arranged = nil
-	for rows := range slices.Chunk(l.order(all), batch.DefaultRows) {
+	for rows := range slices.Chunk(timeOrder(l, all), batch.DefaultRows) {
 		b := batch.New(all.Types())
 		b.AppendRows(all, rows)
 		arranged = append(arranged, b)
@@ -191,8 +172,8 @@ func (l *Layout) arrange(chunks []*batch.Batch) (arranged []*batch.Batch) {
 	return arranged
 }
 
-// order lists the rows to keep, in their order.
-func (l *Layout) order(b *batch.Batch) []int32 {
+// timeOrder lists the rows to keep, in their order.
+func timeOrder(l *durable.Layout, b *batch.Batch) []int32 {
 	type entry struct {
 		time int64
 		row  int32
@@ -244,7 +225,7 @@ const (
 )
 
 // grouped cuts arranged rows into groups in memory.
-func (l *Layout) grouped(batches []*batch.Batch) (groups []*group) {
+func grouped(l *durable.Layout, batches []*batch.Batch) (groups []*group) {
 	bytes := 0
 	for _, b := range batches {
 		if len(groups) == 0 || groups[len(groups)-1].Rows+b.N > groupRows || bytes > groupBytes {

@@ -8,56 +8,52 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Tail follows the log, which is kept for it until it is closed. It is for one goroutine at a time.
-type Tail struct {
-	store *Store
+// tail implements durable.Tail.
+type tail struct {
+	store *store
 	// held is the position of the last record that it gave, whose segments may still be being read.
 	held, next int64
 	file       *logReader
-	read       []*Record
+	read       []*record
 }
 
-// Tail starts after a snapshot's position, and returns that too.
-func (s *Store) Tail() (*Tail, *Snapshot) {
+func (s *store) Tail() (durable.Tail, durable.Snapshot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.tail(s.Position + 1), s.snapshot()
 }
 
-// TailFrom starts at a position that a hold has kept.
-func (s *Store) TailFrom(position int64) *Tail {
+func (s *store) TailFrom(position int64) durable.Tail {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.tail(position)
 }
 
-func (s *Store) tail(position int64) *Tail {
-	t := &Tail{store: s, held: position, next: position}
+func (s *store) tail(position int64) *tail {
+	t := &tail{store: s, held: position, next: position}
 	s.tails[t] = true
 	return t
 }
 
-// Close lets go of the log.
-func (t *Tail) Close() {
+func (t *tail) Close() {
 	t.store.mu.Lock()
 	defer t.store.mu.Unlock()
 	delete(t.store.tails, t)
 }
 
-// Release says that the rows of the last record have been read, as the next call of Next would.
-func (t *Tail) Release() {
+func (t *tail) Release() {
 	t.store.mu.Lock()
 	defer t.store.mu.Unlock()
 	t.held = t.next
 }
 
-// Position returns that of the last record given.
-func (t *Tail) Position() int64 { return t.next - 1 }
+func (t *tail) Position() int64 { return t.next - 1 }
 
 // floor returns the first position that anyone may still read.
-func (s *Store) floor() int64 {
+func (s *store) floor() int64 {
 	if s.leastHold == 0 {
 		s.leastHold = math.MaxInt64
 		for _, position := range s.Holds {
@@ -72,15 +68,13 @@ func (s *Store) floor() int64 {
 }
 
 // remember keeps a record in memory for the tails. On a disk those that lag far read the log instead.
-func (s *Store) remember(r *Record) {
+func (s *store) remember(r *record) {
 	r = r.followed()
-	s.recent, s.cached, s.backlog = append(s.recent, r), s.cached+r.size(), s.backlog+r.Weight()
+	s.recent, s.cached, s.backlog = append(s.recent, r), s.cached+r.size(), s.backlog+r.weight()
 	s.forgetRead()
 }
 
-// Backlog returns the weight of the records that only memory has, and that a tail or hold still needs.
-// Notes do not count: a hold keeps the record that has set it, whose notes no amount of reading would free.
-func (s *Store) Backlog() int {
+func (s *store) Backlog() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.forgetRead(); s.disk != nil {
@@ -89,7 +83,7 @@ func (s *Store) Backlog() int {
 	return s.backlog
 }
 
-func (s *Store) forgetRead() {
+func (s *store) forgetRead() {
 	floor := s.Position
 	if s.disk == nil {
 		floor = s.floor()
@@ -98,13 +92,20 @@ func (s *Store) forgetRead() {
 		floor = min(floor, t.next)
 	}
 	for len(s.recent) > 0 && (s.recent[0].Position < floor || s.disk != nil && s.cached > s.options.FlushBytes) {
-		s.cached, s.backlog = s.cached-s.recent[0].size(), s.backlog-s.recent[0].Weight()
+		s.cached, s.backlog = s.cached-s.recent[0].size(), s.backlog-s.recent[0].weight()
 		s.recent[0], s.recent = nil, s.recent[1:]
 	}
 }
 
-// Next returns the next record, or nil if there is none yet.
-func (t *Tail) Next() (*Record, error) {
+func (t *tail) Next() (*durable.Record, error) {
+	r, err := t.nextRecord()
+	if r == nil {
+		return nil, err
+	}
+	return t.told(r), nil
+}
+
+func (t *tail) nextRecord() (*record, error) {
 	s := t.store
 	s.mu.Lock()
 	t.held = t.next
@@ -127,14 +128,14 @@ func (t *Tail) Next() (*Record, error) {
 	for len(t.read) == 0 {
 		records, err := t.file.readOn(1 << 20)
 		if len(records) == 0 && (err == nil || errors.Is(err, errTorn)) {
-			err = &Damage{s.disk.Path(logName(first)), fmt.Sprintf("it ends before the record %d", t.next)}
+			err = &damage{s.disk.Path(logName(first)), fmt.Sprintf("it ends before the record %d", t.next)}
 		}
 		if err != nil {
 			return nil, err
 		} else if t.file.next > last+1 {
 			t.file = nil // it has met a write that may yet be taken back
 		}
-		t.read = slices.DeleteFunc(records, func(r *Record) bool { return r.Position < t.next || r.Position > last })
+		t.read = slices.DeleteFunc(records, func(r *record) bool { return r.Position < t.next || r.Position > last })
 	}
 	r := t.read[0]
 	s.mu.Lock()
@@ -143,8 +144,7 @@ func (t *Tail) Next() (*Record, error) {
 	return r, nil
 }
 
-// Await returns once the log has a record at a position.
-func (s *Store) Await(ctx context.Context, position int64) error {
+func (s *store) Await(ctx context.Context, position int64) error {
 	for {
 		s.mu.Lock()
 		changed, there := s.changed, s.Position >= position
@@ -159,8 +159,7 @@ func (s *Store) Await(ctx context.Context, position int64) error {
 	}
 }
 
-// Await is Next, but waits for a record.
-func (t *Tail) Await(ctx context.Context) (*Record, error) {
+func (t *tail) Await(ctx context.Context) (*durable.Record, error) {
 	t.Release()
 	if err := t.store.Await(ctx, t.next); err != nil {
 		return nil, err
@@ -168,14 +167,26 @@ func (t *Tail) Await(ctx context.Context) (*Record, error) {
 	return t.Next()
 }
 
-// NewRows gives use the rows that a change of the last record added, with a layout's columns.
-// Those that were logged come as they were given, and those that went straight to segments in time order.
-func (t *Tail) NewRows(c *Change, layout Layout, use func(*batch.Batch) error) error {
+// told returns what a tail's reader learns of a record.
+func (t *tail) told(r *record) *durable.Record {
+	told := &durable.Record{Position: r.Position, Changes: make([]durable.Change, len(r.Changes)), Notes: r.Notes, Weight: r.weight()}
+	for i, c := range r.Changes {
+		told.Changes[i] = durable.Change{
+			Table: c.Table, Drop: c.Drop, Passing: c.Passing, Mark: c.Mark, Rows: c.newRows(), Newest: c.Newest,
+			NewRows: func(layout durable.Layout, use func(*batch.Batch) error) error {
+				return t.store.eachNew(c, layout, use)
+			},
+		}
+	}
+	return told
+}
+
+func (s *store) eachNew(c *change, layout durable.Layout, use func(*batch.Batch) error) error {
 	if layout.Retention = 0; len(c.Added) > 0 {
-		return t.store.newReader(emptyTable(layout), c.Added, everyRun, Request{Layout: layout, Columns: layout.All()}).Each(use)
+		return s.newReader(emptyTable(layout), c.Added, everyRun, durable.Request{Layout: layout, Columns: layout.All()}).Each(use)
 	}
 	for _, b := range c.rows {
-		if err := use(layout.project(b, layout.All())); err != nil {
+		if err := use(project(&layout, b, layout.All())); err != nil {
 			return err
 		}
 	}

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Txn gathers changes, which Commit makes all at once. It is for one goroutine at a time.
-type Txn struct {
-	store  *Store
-	record Record
+// txn implements durable.Txn.
+type txn struct {
+	store  *store
+	record record
 	tables []*pending
 	// base is the store as it was at the latest Rewrite.
 	base     *manifest
@@ -19,46 +20,41 @@ type Txn struct {
 }
 
 type pending struct {
-	Change
-	layout  Layout
+	change
+	layout  durable.Layout
 	added   loader
 	revised loader
 }
 
-// Begin starts a transaction, which Commit or Abort must end.
-func (s *Store) Begin() *Txn { return &Txn{store: s} }
+func (s *store) Begin() durable.Txn { return &txn{store: s} }
 
-// Note sets one of the store's notes, or with nil removes it.
-func (t *Txn) Note(name string, value []byte) {
+func (t *txn) Note(name string, value []byte) {
 	if t.record.Notes == nil {
 		t.record.Notes = map[string][]byte{}
 	}
 	t.record.Notes[name] = value
 }
 
-// PrivateNote is Note for a value that tails need not get, so that one which lags does not keep its old versions in memory.
-func (t *Txn) PrivateNote(name string, value []byte) {
+func (t *txn) PrivateNote(name string, value []byte) {
 	t.Note(name, value)
 	t.record.private = append(t.record.private, name)
 }
 
-// Hold keeps the log from a position on, under a name. 0 lets go.
-func (t *Txn) Hold(name string, position int64) {
+func (t *txn) Hold(name string, position int64) {
 	if t.record.Holds == nil {
 		t.record.Holds = map[string]int64{}
 	}
 	t.record.Holds[name] = position
 }
 
-// Drop removes a table.
-func (t *Txn) Drop(table int64) {
-	t.record.Changes = append(t.record.Changes, &Change{Table: table, Drop: true})
+func (t *txn) Drop(table int64) {
+	t.record.Changes = append(t.record.Changes, &change{Table: table, Drop: true})
 }
 
-func (t *Txn) pending(table int64, layout Layout) *pending {
+func (t *txn) pending(table int64, layout durable.Layout) *pending {
 	i := slices.IndexFunc(t.tables, func(p *pending) bool { return p.Table == table })
 	if i < 0 {
-		p := &pending{Change: Change{Table: table, Newest: batch.NoTime}}
+		p := &pending{change: change{Table: table, Newest: batch.NoTime}}
 		p.added, p.revised = t.loader(p), t.loader(p)
 		i, t.tables = len(t.tables), append(t.tables, p)
 	}
@@ -68,18 +64,16 @@ func (t *Txn) pending(table int64, layout Layout) *pending {
 	return t.tables[i]
 }
 
-func (t *Txn) loader(p *pending) loader {
+func (t *txn) loader(p *pending) loader {
 	return loader{store: t.store, layout: &p.layout, newest: &p.Newest, made: &t.made}
 }
 
-// Add copies new rows, which have the layout's columns and no selection.
-func (t *Txn) Add(table int64, layout Layout, rows *batch.Batch) error {
+func (t *txn) Add(table int64, layout durable.Layout, rows *batch.Batch) error {
 	return t.pending(table, layout).added.add(rows)
 }
 
-// Pass is Add for rows that only those who follow the log get. A transaction cannot do both to one table.
-func (t *Txn) Pass(table int64, rows *batch.Batch) {
-	p := t.pending(table, Layout{})
+func (t *txn) Pass(table int64, rows *batch.Batch) {
+	p := t.pending(table, durable.Layout{})
 	p.Passing = true
 	for from := 0; from < rows.N; from += batch.DefaultRows {
 		chunk := batch.New(rows.Types())
@@ -88,26 +82,28 @@ func (t *Txn) Pass(table int64, rows *batch.Batch) {
 	}
 }
 
-// Advance logs a watermark, which follows the transaction's rows.
-func (t *Txn) Advance(table int64, layout Layout, mark int64) { t.pending(table, layout).Mark = mark }
+func (t *txn) Advance(table int64, layout durable.Layout, mark int64) {
+	t.pending(table, layout).Mark = mark
+}
 
-// Trim removes the rows before a time, which is more than 0, from a table without retention.
-func (t *Txn) Trim(table int64, layout Layout, floor int64) { t.pending(table, layout).Floor = floor }
+func (t *txn) Trim(table int64, layout durable.Layout, floor int64) {
+	t.pending(table, layout).Floor = floor
+}
 
-// Revise is Add for rows that correct the past. Those who follow the log do not get them.
-func (t *Txn) Revise(table int64, layout Layout, rows *batch.Batch) error {
+func (t *txn) Revise(table int64, layout durable.Layout, rows *batch.Batch) error {
 	return t.pending(table, layout).revised.add(rows)
 }
 
-// Snapshot returns the store as it is now, with the transaction's changes. It must be closed before the transaction ends.
-func (t *Txn) Snapshot() (*Snapshot, error) {
-	v := t.store.Snapshot()
+func (t *txn) Snapshot() (durable.Snapshot, error) {
+	t.store.mu.Lock()
+	v := t.store.snapshot()
+	t.store.mu.Unlock()
 	for _, p := range t.tables {
 		if err := errors.Join(p.added.wait(), p.revised.wait()); err != nil {
 			v.Close()
 			return nil, err
 		}
-		c := p.Change
+		c := p.change
 		c.Layout, c.Revised, c.Added = &p.layout, p.revised.all(), p.added.all()
 		v.tables[p.Table] = c.applied(v.tables[p.Table])
 	}
@@ -115,11 +111,11 @@ func (t *Txn) Snapshot() (*Snapshot, error) {
 }
 
 // finish writes all that goes to segments, and completes the record.
-func (t *Txn) finish() error {
+func (t *txn) finish() error {
 	s := t.store
 	for _, p := range t.tables {
 		if p.Passing {
-			p.Pages, t.record.Changes = len(p.rows), append(t.record.Changes, &p.Change)
+			p.Pages, t.record.Changes = len(p.rows), append(t.record.Changes, &p.change)
 			continue
 		}
 		err := errors.Join(p.revised.finish(), p.added.wait())
@@ -136,7 +132,7 @@ func (t *Txn) finish() error {
 		}
 		s.mu.Unlock()
 		if p.Pages+len(p.Replaced)+len(p.runs()) > 0 || p.Mark != 0 || p.Floor != 0 {
-			t.record.Changes = append(t.record.Changes, &p.Change)
+			t.record.Changes = append(t.record.Changes, &p.change)
 		}
 	}
 	if len(t.made) > 0 && s.disk != nil {
@@ -147,10 +143,12 @@ func (t *Txn) finish() error {
 	return nil
 }
 
-// Commit ends some transactions of the store. They are durable when it returns, or on an error none is made.
-func (s *Store) Commit(txns ...*Txn) (err error) {
-	var records []*Record
-	for _, t := range txns {
+func (s *store) Commit(begun ...durable.Txn) (err error) {
+	var records []*record
+	txns := make([]*txn, len(begun))
+	for i := range begun {
+		t := begun[i].(*txn)
+		txns[i] = t
 		defer t.Abort()
 		if err = errors.Join(err, t.finish()); len(t.record.Changes)+len(t.record.Notes)+len(t.record.Holds) > 0 {
 			records = append(records, &t.record)
@@ -175,14 +173,13 @@ func (s *Store) Commit(txns ...*Txn) (err error) {
 }
 
 // mayHaveLogged reports whether a write that failed might still be found after a crash.
-func (s *Store) mayHaveLogged() bool {
+func (s *store) mayHaveLogged() bool {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	return s.log != nil && s.log.torn
 }
 
-// Abort discards the transaction. After Commit it does nothing.
-func (t *Txn) Abort() {
+func (t *txn) Abort() {
 	for _, p := range t.tables {
 		_, _ = p.added.wait(), p.revised.wait() // what they wrote is discarded
 	}
@@ -193,7 +190,7 @@ func (t *Txn) Abort() {
 	}
 }
 
-func (s *Store) discard(runs []*run) {
+func (s *store) discard(runs []*run) {
 	for _, r := range runs {
 		if r.Size > 0 {
 			_ = s.disk.Remove(segmentName(r.Number)) // or else the next Open does

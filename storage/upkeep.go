@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-func (s *Store) lockUpkeep(ctx context.Context) error {
+func (s *store) lockUpkeep(ctx context.Context) error {
 	select {
 	case s.upkeep <- struct{}{}:
 		return nil
@@ -20,9 +21,9 @@ func (s *Store) lockUpkeep(ctx context.Context) error {
 	}
 }
 
-func (s *Store) unlockUpkeep() { <-s.upkeep }
+func (s *store) unlockUpkeep() { <-s.upkeep }
 
-func (s *Store) tidySoon() {
+func (s *store) tidySoon() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -30,7 +31,7 @@ func (s *Store) tidySoon() {
 }
 
 // keepUp tidies in the background. After a failure the log still has all, and Tidy tells of a lasting one.
-func (s *Store) keepUp(ctx context.Context) {
+func (s *store) keepUp(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -46,9 +47,7 @@ func (s *Store) keepUp(ctx context.Context) {
 	}
 }
 
-// Tidy moves logged rows to segments, merges small segments, and deletes expired rows and
-// the files that nothing needs. With thorough it also merges large segments that overlap in time.
-func (s *Store) Tidy(ctx context.Context, thorough bool) error {
+func (s *store) Tidy(ctx context.Context, thorough bool) error {
 	for more := true; more; {
 		if err := s.lockUpkeep(ctx); err != nil {
 			return err
@@ -67,7 +66,7 @@ func (s *Store) Tidy(ctx context.Context, thorough bool) error {
 }
 
 // freeze returns the store as it is, with its loose runs closed, and starts a log file for what follows.
-func (s *Store) freeze() (*manifest, error) {
+func (s *store) freeze() (*manifest, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.disk != nil {
@@ -90,7 +89,7 @@ func (s *Store) freeze() (*manifest, error) {
 
 // reshape writes a manifest in which all loose rows are in runs, and each table has the runs
 // that rearrange, unless nil, gives it. The caller holds the upkeep.
-func (s *Store) reshape(rearrange func(t *table, made *[]*run) ([]*run, error)) (m *manifest, err error) {
+func (s *store) reshape(rearrange func(t *table, made *[]*run) ([]*run, error)) (m *manifest, err error) {
 	if m, err = s.freeze(); err != nil {
 		return nil, cannotWrite(err)
 	}
@@ -133,7 +132,7 @@ func (s *Store) reshape(rearrange func(t *table, made *[]*run) ([]*run, error)) 
 }
 
 // install gives each table the manifest's runs in place of those that it had when that was frozen.
-func (s *Store) install(m *manifest, before map[int64]*table, made []*run) {
+func (s *store) install(m *manifest, before map[int64]*table, made []*run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := map[*run]bool{}
@@ -152,7 +151,7 @@ func (s *Store) install(m *manifest, before map[int64]*table, made []*run) {
 	s.flushed = m.Position
 }
 
-func (s *Store) retire(runs []*run, now *table) {
+func (s *store) retire(runs []*run, now *table) {
 	s.version++
 	s.manifest.retire(runs, now, s.version)
 }
@@ -171,7 +170,7 @@ func (m *manifest) retire(runs []*run, now *table, version int64) {
 }
 
 // sweep deletes the log files and segments that no restart, reader or follower of the log can need.
-func (s *Store) sweep() (err error) {
+func (s *store) sweep() (err error) {
 	if s.disk == nil {
 		return nil
 	}
@@ -210,9 +209,9 @@ const (
 )
 
 // compact returns a table's runs without those that have expired, and with some neighbours merged.
-func (s *Store) compact(ctx context.Context, t *table, thorough bool, made *[]*run) ([]*run, error) {
+func (s *store) compact(ctx context.Context, t *table, thorough bool, made *[]*run) ([]*run, error) {
 	cutoff := t.cutoff(time.Now().UnixNano())
-	runs, hides := t.Runs, t.expiredRowsHide()
+	runs, hides := t.Runs, expiredRowsHide(&t.Layout)
 	for i := len(runs) - 1; i >= 0; i-- {
 		if _, last := runs[i].span(); last < cutoff && (!hides || i == 0) {
 			runs = slices.Delete(slices.Clone(runs), i, i+1)
@@ -227,7 +226,7 @@ func (s *Store) compact(ctx context.Context, t *table, thorough bool, made *[]*r
 		part.Retention = 0
 	}
 	merged := loader{store: s, layout: &t.Layout, newest: &newest, made: made}
-	err := s.newReader(&part, runs[from:to], everyRun, Request{Layout: t.Layout, Columns: t.All()}).Each(func(b *batch.Batch) error {
+	err := s.newReader(&part, runs[from:to], everyRun, durable.Request{Layout: t.Layout, Columns: t.All()}).Each(func(b *batch.Batch) error {
 		return errors.Join(ctx.Err(), merged.add(b))
 	})
 	if err == nil {
@@ -237,7 +236,7 @@ func (s *Store) compact(ctx context.Context, t *table, thorough bool, made *[]*r
 }
 
 // toMerge finds neighbours that are small and of about one size or, with overlaps, that mostly cover the same time.
-func (s *Store) toMerge(runs []*run, overlaps bool) (from, to int) {
+func (s *store) toMerge(runs []*run, overlaps bool) (from, to int) {
 	for end := len(runs); end >= fewestMerged; end-- {
 		rows, largest, bytes, spans := 0, 0, int64(0), 0.0
 		first, last := batch.EndOfTime, batch.NoTime

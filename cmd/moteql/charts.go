@@ -10,13 +10,14 @@ import (
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/draw"
 )
 
 // registerCharts makes COPY … TO 'x.svg' and 'x.png' draw. It is done here so
 // that a program which embeds the engine links no fonts.
 func registerCharts() {
-	options := []adapters.Option{
+	options := []codec.Option{
 		{Name: "time", Doc: "The time column of a chart; by default window_end, window_start or the first TIMESTAMP."},
 		{Name: "value", Doc: "The columns that a chart draws; by default the numbers that are not keys.", List: true},
 		{Name: "by", Doc: "The key columns of a chart, which has a line for each key; '' for a single line.", List: true},
@@ -46,7 +47,7 @@ type chartWriter struct {
 	w       io.Writer
 }
 
-func (render renderer) open(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (adapters.Writer, error) {
+func (render renderer) open(w io.Writer, schema batch.Schema, zone *time.Location, options algebra.Options) (codec.Writer, error) {
 	c := &chartWriter{
 		rows:    draw.NewRows(schema, zone),
 		choice:  draw.Choice{Time: options.Get("time"), Values: options["value"], Keys: options["by"]},

@@ -14,11 +14,12 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -271,7 +272,7 @@ func (a *agent) localPlan(d *design, step int) (*algebra.Node, error) {
 // install checks that the node can run some steps, and keeps its log for those that are live sources.
 func (a *agent) install(ctx context.Context, key string, steps []int) error {
 	d, err := a.fetch(ctx, key, steps)
-	var streams []*catalog.Stream
+	var streams []*meta.Stream
 	reads := false
 	for _, i := range steps {
 		var plan *algebra.Node
@@ -281,7 +282,7 @@ func (a *agent) install(ctx context.Context, key string, steps []int) error {
 		if err != nil {
 			return err
 		} else if !d.Steps[i].Source {
-			var trial *exec.Step
+			var trial dataflow.Step
 			if trial, err = exec.NewStep(plan, batch.DefaultRows, d.MemoryLimit, nowhere{}); trial != nil {
 				trial.Release()
 			}
@@ -304,7 +305,7 @@ func (a *agent) install(ctx context.Context, key string, steps []int) error {
 	return a.engine.Reserve(key, streams)
 }
 
-// nowhere is an exec.Sink.
+// nowhere is an dataflow.Sink.
 type nowhere struct{}
 
 func (nowhere) Push(*batch.Batch) error { return nil }

@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/engine"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner"
 )
 
@@ -73,7 +74,7 @@ func (s *schedule) strain(name string, node *network.Node) float64 {
 }
 
 // request has the network with the batteries as they are reported, and which of its nodes cannot be given work.
-func (s *schedule) request(job engine.Job) (planner.Request, []bool, map[string]int) {
+func (s *schedule) request(job engine.Job) (placed.Request, []bool, map[string]int) {
 	request, index := s.engine.Request(job), map[string]int{}
 	request.Network = &network.Network{Nodes: slices.Clone(request.Network.Nodes), Links: request.Network.Links}
 	down := make([]bool, len(request.Network.Nodes))
@@ -86,16 +87,16 @@ func (s *schedule) request(job engine.Job) (planner.Request, []bool, map[string]
 }
 
 // place returns a job's parts and their nodes. r is nil at its first placement.
-func (s *schedule) place(ctx context.Context, job engine.Job, key string, r *record) ([]planner.Part, []string, error) {
+func (s *schedule) place(ctx context.Context, job engine.Job, key string, r *record) ([]placed.Part, []string, error) {
 	plan, err := algebra.Unmarshal(job.Plan)
 	if err != nil {
 		return nil, nil, err
 	}
 	request, down, index := s.request(job)
 	if scan, bare := plan.Op.(*algebra.Scan); bare && job.Live { // its rows are to be stored as they came, the late ones too
-		return []planner.Part{{Plan: plan, Source: true, Label: plan.String()}}, []string{strings.ToLower(scan.Source.Options.Get("node"))}, nil
+		return []placed.Part{{Plan: plan, Source: true, Label: plan.String()}}, []string{strings.ToLower(scan.Source.Options.Get("node"))}, nil
 	}
-	situation := planner.Situation{Down: down, Pins: map[int]int{}, State: map[int]float64{}, Rows: map[int]float64{}}
+	situation := placed.Situation{Down: down, Pins: map[int]int{}, State: map[int]float64{}, Rows: map[int]float64{}}
 	for i := 0; r != nil && i < len(r.Sites); i++ {
 		situation.Previous = append(situation.Previous, index[r.Sites[i]])
 		if report, ok := s.members[r.Sites[i]].Steps[key][i]; ok && report.State > 0 {
@@ -151,7 +152,7 @@ func (s *schedule) deal(net *network.Network, down []bool, previous []int, step 
 }
 
 // first is place for a new job, whose sources' nodes must be there to take it.
-func (s *schedule) first(ctx context.Context, job engine.Job) ([]planner.Part, []string, error) {
+func (s *schedule) first(ctx context.Context, job engine.Job) ([]placed.Part, []string, error) {
 	plan, err := algebra.Unmarshal(job.Plan)
 	if err != nil {
 		return nil, nil, err
@@ -196,7 +197,7 @@ func (b *Base) Prepare(ctx context.Context, job engine.Job) (engine.Job, bool, e
 			}
 		}
 		var sites []string
-		if _, sites, err = b.newSchedule().first(ctx, job); !errors.Is(err, planner.ErrTooBig) || ways >= len(workers) {
+		if _, sites, err = b.newSchedule().first(ctx, job); !errors.Is(err, placed.ErrTooBig) || ways >= len(workers) {
 			// A job can be shared and moved, which a transformer is worth even while it is at the base.
 			return job, slices.ContainsFunc(sites, func(site string) bool { return site != baseName }) || job.Live && algebra.ModulesOf(plan) != nil, err
 		}

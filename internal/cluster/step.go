@@ -3,9 +3,9 @@ package cluster
 import (
 	"time"
 
-	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/engine"
 )
 
@@ -15,7 +15,7 @@ type step struct {
 	index int
 	plan  *algebra.Node
 	// A live source has a tap, and a step that is no source has operators.
-	operators *exec.Step
+	operators dataflow.Step
 	tap       *engine.Tap
 	gates     []gate
 	// restoring says that what new operators give of their constants has been given before.
@@ -43,7 +43,7 @@ const (
 	frameBytes = 400 << 10
 )
 
-// Push and Advance make a step an exec.Sink.
+// Push and Advance make a step an dataflow.Sink.
 func (s *step) Push(b *batch.Batch) error {
 	if s.restoring {
 		return nil

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/algebra"
-	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // The options of a live stream, by what a change to them takes. Any that is not here takes a new connection.
@@ -47,7 +47,7 @@ func anyAmong(names []string, kinds ...[]string) bool {
 func endsSession(names []string) bool { return anyAmong(names, filterOptions, addressOptions) }
 
 // alterOptions returns once the stream's source, if it runs, has taken up the new options and tried to connect.
-func (r *run) alterOptions(c sql.Bound) error {
+func (r *run) alterOptions(c meta.Bound) error {
 	if e := r.engine; e.elsewhere(&c.Stream.Source) && e.readElsewhere(c.Stream) {
 		return c.Locate(fmt.Errorf("%s is being read on the node %s, which would not take up the change\nhint: first drop the queries that read it; one with a retention cannot be changed", c.Stream.Name, c.Stream.Options.Get("node")))
 	} else if err := r.engine.putOptions(c); err != nil {
@@ -72,7 +72,7 @@ func (r *run) alterOptions(c sql.Bound) error {
 	return r.awaitConnected([]*intake{in}, false)
 }
 
-func (e *Engine) putOptions(c sql.Bound) error {
+func (e *Engine) putOptions(c meta.Bound) error {
 	defer e.lockDefinitions()()
 	s := c.Stream
 	old, ok := e.catalog.Stream(s.Name)

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
-	"github.com/moteql/moteql/sql"
 )
 
-func (r *run) analyze(c sql.Bound) error {
+func (r *run) analyze(c meta.Bound) error {
 	plan, node := c.Plan, -1
 	if i := plan.Schema.Index(c.Stream.Options.Get("node_column")); i >= 0 {
 		name := algebra.Named{Name: "node", Expr: algebra.AsText(algebra.Column(i, plan.Schema[i].Type), c.Stream.Zone)}
@@ -22,5 +22,5 @@ func (r *run) analyze(c sql.Bound) error {
 	if current, ok := r.engine.catalog.Stream(c.Stream.Name); !ok || current.Options.Get("path") != c.Stream.Options.Get("path") {
 		return fmt.Errorf("%s was dropped or replaced while it was being analysed", c.Stream.Name)
 	}
-	return r.engine.catalog.Statistics.Put(c.Stream.Name, census.Statistics())
+	return r.engine.catalog.Statistics().Put(c.Stream.Name, census.Statistics())
 }

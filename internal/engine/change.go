@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // The catalog and the store commit apart. A note marks a table whose definition is
@@ -19,7 +18,7 @@ import (
 const undecidedNotes = "undecided/"
 
 // redefine commits a transaction, and changes the catalog so that it may gain or lose some tables.
-func (e *Engine) redefine(txn *storage.Txn, change func() error, ids ...int64) error {
+func (e *Engine) redefine(txn durable.Txn, change func() error, ids ...int64) error {
 	for _, id := range ids {
 		if id != 0 {
 			txn.Note(undecidedNotes+strconv.FormatInt(id, 10), []byte{1})
@@ -38,7 +37,7 @@ func (e *Engine) decideTables() error {
 	for _, name := range e.store.NoteNames(undecidedNotes) {
 		id, _ := strconv.ParseInt(name, 10, 64)
 		txn.Note(undecidedNotes+name, nil)
-		if !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID == id }) {
+		if !slices.ContainsFunc(e.catalog.Streams(), func(s *meta.Stream) bool { return s.ID == id }) {
 			txn.Drop(id)
 			dropLedger(txn, id)
 			for _, source := range e.store.NoteNames(lateNotes(id)) {
@@ -49,13 +48,13 @@ func (e *Engine) decideTables() error {
 	return e.store.Commit(txn)
 }
 
-func giveTable(s *catalog.Stream) {
+func giveTable(s *meta.Stream) {
 	if s != nil && s.Kind != "view" && s.Kind != "sink" && (!s.File() || s.Options.Has("speed")) {
 		s.ID = newTableID()
 	}
 }
 
-func (r *run) create(c sql.Bound) (rows int64, err error) {
+func (r *run) create(c meta.Bound) (rows int64, err error) {
 	txn := r.engine.store.Begin()
 	defer txn.Abort()
 	giveTable(c.Stream)
@@ -78,13 +77,13 @@ func (r *run) create(c sql.Bound) (rows int64, err error) {
 }
 
 // put adds a definition, with the transaction that fills its table if it has one. It returns the source that this starts, if any.
-func (r *run) put(c sql.Bound, txn *storage.Txn, filled int64) ([]*intake, error) {
+func (r *run) put(c meta.Bound, txn durable.Txn, filled int64) ([]*intake, error) {
 	e := r.engine
 	defer e.lockDefinitions()()
 	old, exists := e.catalog.Stream(c.Stream.Name)
 	switch {
 	case !exists:
-		old = &catalog.Stream{}
+		old = &meta.Stream{}
 	case c.IfNotExists:
 		return nil, nil
 	case e.store.Extent(old.ID).Rows > 0:
@@ -114,7 +113,7 @@ func (r *run) put(c sql.Bound, txn *storage.Txn, filled int64) ([]*intake, error
 	return e.retain(c.Stream.Name), nil
 }
 
-func (r *run) alter(c *catalog.Command) error {
+func (r *run) alter(c *meta.Command) error {
 	e, s := r.engine, c.Stream
 	if c.Plan != nil {
 		err := r.execute(r.optimize(c.Plan), func(*batch.Batch) error { return nil })
@@ -133,9 +132,9 @@ func (r *run) alter(c *catalog.Command) error {
 }
 
 // define puts views in place of any of their names: all of them, or none.
-func (e *Engine) define(views []*catalog.Stream) error {
+func (e *Engine) define(views []*meta.Stream) error {
 	defer e.lockDefinitions()()
-	replaced := make([]*catalog.Stream, len(views))
+	replaced := make([]*meta.Stream, len(views))
 	for i, view := range views {
 		old, exists := e.catalog.Stream(view.Name)
 		if replaced[i] = old; exists && old.Kind != "view" {
@@ -177,7 +176,7 @@ func (e *Engine) lockDefinitions() (unlock func()) {
 }
 
 // checkDefined fails if the table of one of some streams has gone since a statement was bound to them.
-func (e *Engine) checkDefined(streams []*catalog.Stream) error {
+func (e *Engine) checkDefined(streams []*meta.Stream) error {
 	for _, s := range streams {
 		if current, ok := e.catalog.Stream(s.Name); s.ID != 0 && (!ok || current.ID != s.ID) {
 			return fmt.Errorf("%s was dropped or replaced while the query was starting", s.Name)
@@ -186,7 +185,7 @@ func (e *Engine) checkDefined(streams []*catalog.Stream) error {
 	return nil
 }
 
-func (r *run) drop(s *catalog.Stream) error {
+func (r *run) drop(s *meta.Stream) error {
 	e := r.engine
 	defer e.lockDefinitions()()
 	if err := e.queries.checkUnused(s.Name); err != nil {

@@ -8,14 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/place"
 	"github.com/moteql/moteql/internal/placed"
-	"github.com/moteql/moteql/planner"
 )
 
 // Cluster runs parts of plans on other processes, for the engine that is their base. A key names one run of a Job.
@@ -52,7 +51,7 @@ type Job struct {
 	// Plan is bound, and serialised. A scan in it has the option node only if it is read on that node.
 	Plan    []byte
 	Live    bool
-	Streams []*catalog.Stream // the live ones that it reads
+	Streams []*meta.Stream // the live ones that it reads
 
 	Priority, Partitions int
 	MemoryLimit          int64
@@ -164,8 +163,8 @@ func (e *Engine) elsewhere(s *algebra.Source) bool {
 var errNoCluster = errors.New("this process has no cluster\nhint: start it as moteql serve --cluster ADDR, or --nats URL")
 
 // Request returns what a job is placed by. It has the network as the catalog does.
-func (e *Engine) Request(job Job) planner.Request {
-	return planner.Request{
+func (e *Engine) Request(job Job) placed.Request {
+	return placed.Request{
 		Network: e.catalog.Network(), Facts: storedFacts{facts{e}}, Method: job.Method, Objective: job.Objective, Hops: job.Hops, Budget: int64(job.Budget), Heartbeat: time.Second,
 	}
 }
@@ -213,7 +212,7 @@ func (e *Engine) Confined(source *algebra.Source, files string) (*algebra.Source
 	}
 	delete(own.Options, "node")
 	delete(own.Options, "retention")
-	return &own, r.settings.admit(&catalog.Command{Verb: catalog.Create, Stream: &catalog.Stream{Source: own}})
+	return &own, r.settings.admit(&meta.Command{Verb: meta.Create, Stream: &meta.Stream{Source: own}})
 }
 
 // Infer sets the columns of a source of this process, as CREATE STREAM would.

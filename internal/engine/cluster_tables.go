@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // readers names, for each running job's key, the queries and streams that want its rows. A statement's has no name.
@@ -39,7 +38,7 @@ func (e *Engine) readers() map[string][]string {
 }
 
 // stepsOf lists those of the jobs that give some live streams.
-func (e *Engine) stepsOf(streams []*catalog.Stream) (steps []StepReport) {
+func (e *Engine) stepsOf(streams []*meta.Stream) (steps []StepReport) {
 	for _, s := range streams {
 		if in := e.intakes.of(s.ID); in != nil && isLink(&s.Source) && e.cluster != nil {
 			steps = append(steps, e.cluster.Steps(in.report().key)...)
@@ -49,7 +48,7 @@ func (e *Engine) stepsOf(streams []*catalog.Stream) (steps []StepReport) {
 }
 
 // lateElsewhere counts the late rows that the jobs of some live streams have turned away.
-func (e *Engine) lateElsewhere(streams []*catalog.Stream) (late int64) {
+func (e *Engine) lateElsewhere(streams []*meta.Stream) (late int64) {
 	for _, step := range e.stepsOf(streams) {
 		late += step.Late
 	}
@@ -59,7 +58,7 @@ func (e *Engine) lateElsewhere(streams []*catalog.Stream) (late int64) {
 // placeSchema has the columns that status gains in a cluster.
 var placeSchema = columns("nodes, rows_per_s DOUBLE, delay DURATION")
 
-func (e *Engine) placeOf(streams []*catalog.Stream) []batch.Value {
+func (e *Engine) placeOf(streams []*meta.Stream) []batch.Value {
 	steps, nodes := e.stepsOf(streams), []string{}
 	if len(steps) == 0 {
 		return []batch.Value{text("base"), batch.NullOf(batch.Double), batch.NullOf(batch.Duration)}
@@ -101,7 +100,7 @@ var clusterTables = []systemTable{
 
 var movesSchema = columns("query, step INT, operators, from_node, to_node")
 
-func (r *run) rebalance(c sql.Bound, result *Result) error {
+func (r *run) rebalance(c meta.Bound, result *Result) error {
 	cluster := r.engine.cluster
 	if cluster == nil {
 		return c.Locate(errNoCluster)

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // limits are what a session's statements may not do. No statement can change them.
@@ -44,15 +44,15 @@ func (s *Session) ReadOnly() {
 // secretPrefix begins the environment variables that a confined statement may name.
 const secretPrefix = "MOTEQL_SECRET_"
 
-func (l limits) admit(c *catalog.Command) error {
+func (l limits) admit(c *meta.Command) error {
 	switch c.Verb {
-	case catalog.Nothing, catalog.Explain, catalog.ExplainAQL, catalog.Status, catalog.Set:
+	case meta.Nothing, meta.Explain, meta.ExplainAQL, meta.Status, meta.Set:
 		return nil
-	case catalog.Query, catalog.Analyze:
+	case meta.Query, meta.Analyze:
 		if !l.readOnly || !exec.Live(c.Plan) {
 			return nil
 		}
-	case catalog.Create, catalog.AlterOptions:
+	case meta.Create, meta.AlterOptions:
 		for _, name := range slices.Sorted(maps.Keys(c.Stream.Options)) {
 			if l.confined && strings.HasSuffix(name, "_env") && !strings.HasPrefix(c.Stream.Options.Get(name), secretPrefix) {
 				return &algebra.OptionError{Name: name, Message: "a statement from the network may name only environment variables that begin with " + secretPrefix,

@@ -15,8 +15,8 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
-	"github.com/moteql/moteql/storage"
 )
 
 // A courier takes the rows of a sink's outboxes to the sink, each outbox's in order, and removes them once they have arrived.
@@ -173,7 +173,7 @@ func (c *courier) deliver(ctx context.Context, id int64, note *outboxNote) (more
 	}
 	view, layout := c.engine.store.Snapshot(), note.layout()
 	defer view.Close()
-	reader := view.Read(storage.Request{Table: id, Layout: layout, Columns: layout.All()})
+	reader := view.Read(durable.Request{Table: id, Layout: layout, Columns: layout.All()})
 	defer reader.Close()
 	for range batchesInTurn {
 		b, err := reader.Next()
@@ -230,7 +230,7 @@ func (c *courier) send(ctx context.Context, rows connector.Rows) (done int, err 
 }
 
 // remove takes some rows out of an outbox: those before a number.
-func (c *courier) remove(ctx context.Context, id int64, layout storage.Layout, before int64, rows int) error {
+func (c *courier) remove(ctx context.Context, id int64, layout durable.Layout, before int64, rows int) error {
 	store := c.engine.store
 	err := persist(ctx, func() error {
 		txn := store.Begin()

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // couriers has one for each sink that has been given rows. Only close waits for them, so the other methods may be called under any lock.
@@ -59,11 +59,11 @@ func (e *Engine) loadOutboxes() error {
 }
 
 // postRecord tells the couriers of the rows that a record has put in outboxes.
-func (e *Engine) postRecord(record *storage.Record) {
+func (e *Engine) postRecord(record *durable.Record) {
 	for i := 0; i < len(record.Changes) && len(record.Notes) > 0; i++ {
 		if c := record.Changes[i]; !c.Passing {
 			if note := record.Notes[noteOf(outboxNotes, c.Table)]; note != nil {
-				_ = e.post(c.Table, note, c.Rows()) // the note has just been written
+				_ = e.post(c.Table, note, c.Rows) // the note has just been written
 			}
 		}
 	}
@@ -156,7 +156,7 @@ var sinksTable = systemTable{"system.sinks", columns("sink, connector, state, qu
 		row := func(name, kind string, s courierReport) {
 			add(text(name), text(kind), text(s.state()), integer(s.queued), integer(s.sent), integer(s.refused), integer(s.retries), text(s.fault))
 		}
-		for _, s := range slices.DeleteFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.Kind != "sink" }) {
+		for _, s := range slices.DeleteFunc(e.catalog.Streams(), func(s *meta.Stream) bool { return s.Kind != "sink" }) {
 			row(s.Name, s.Options.Get("connector"), cmp.Or(e.couriers.of(s.Name), &courier{}).report())
 		}
 		for _, c := range e.couriers.all() {

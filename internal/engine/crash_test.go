@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/faulty"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 // ask runs a script, and returns the rows of all its statements.
@@ -49,7 +49,7 @@ func must(t *testing.T, err error) {
 }
 
 // All is so small that flushes, compactions and checkpoints go on all the time.
-var busy = Options{Options: storage.Options{FlushBytes: 8 << 10, SegmentRows: 300}, CheckpointRows: 400}
+var busy = Options{Options: durable.Options{FlushBytes: 8 << 10, SegmentRows: 300}, CheckpointRows: 400}
 
 const crashSetup = `
 	CREATE STREAM IF NOT EXISTS s (ts TIMESTAMP, step INT, k INT, v INT, seen BOOLEAN) WITH (lateness = '5s');

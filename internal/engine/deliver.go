@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
 )
 
 // A delivery brings the log's new records to the running queries, and then the
@@ -27,7 +27,7 @@ type delivery struct {
 
 // An output is what a running query has given. fail is told if it cannot be committed.
 type output struct {
-	txn  *storage.Txn
+	txn  durable.Txn
 	fail func(error)
 }
 
@@ -90,22 +90,22 @@ func (d *delivery) dispatch() {
 	d.run.engine.postRecord(record)
 	for _, c := range record.Changes {
 		// Rows that a statement has added to a live stream tell its time too.
-		if c.Mark == 0 && !c.Passing && c.Rows() > 0 && record.Notes[noteOf(ledgerNotes, c.Table)] == nil {
+		if c.Mark == 0 && !c.Passing && c.Rows > 0 && record.Notes[noteOf(ledgerNotes, c.Table)] == nil {
 			if in := d.run.engine.intakes.of(c.Table); in != nil {
 				in.inbox.note(func(m *mail) { m.inserted = max(m.inserted, c.Newest) })
 			}
 		}
 	}
 	// Queries may differ on which rows are late. The one that loses most speaks for all.
-	var worst, lost []exec.Late
-	note := func(late exec.Late) { lost = append(lost, late) }
+	var worst, lost []dataflow.Late
+	note := func(late dataflow.Late) { lost = append(lost, late) }
 	judge := func() {
 		if lateRows(lost) > lateRows(worst) {
 			worst = lost
 		}
 		lost = nil
 	}
-	d.give(qs.packs, qs.tail, record, note, judge)
+	d.give(qs.packs, record, note, judge)
 	fed := slices.DeleteFunc(slices.Clone(qs.live), func(q *query) bool { return q.ended || !q.heed(record) })
 	for _, q := range fed {
 		q.reload()
@@ -118,7 +118,7 @@ func (d *delivery) dispatch() {
 		}
 		return input
 	}
-	if err := feed(&qs.graph, qs.tail, record, widest, note); err != nil {
+	if err := feed(qs.graph, record, widest, note); err != nil {
 		for _, q := range fed {
 			q.inGraph.Stop(err)
 		}
@@ -126,18 +126,18 @@ func (d *delivery) dispatch() {
 	judge()
 	for _, late := range worst {
 		// A source tells of its own late rows.
-		if !late.Reorder.Op.(*algebra.Reorder).Paced || !slices.ContainsFunc(record.Changes, func(c *storage.Change) bool { return c.Mark != 0 }) {
+		if !late.Reorder.Op.(*algebra.Reorder).Paced || !slices.ContainsFunc(record.Changes, func(c durable.Change) bool { return c.Mark != 0 }) {
 			d.divert(late)
 		}
 	}
 }
 
 // give has the packs that are before a record take it, and calls done after each.
-func (d *delivery) give(packs []*pack, tail *storage.Tail, record *storage.Record, late func(exec.Late), done func()) {
+func (d *delivery) give(packs []*pack, record *durable.Record, late func(dataflow.Late), done func()) {
 	var touched []*standing
 	for _, k := range packs {
 		if !k.empty() && k.position < record.Position {
-			touched = append(touched, k.take(tail, record, late)...)
+			touched = append(touched, k.take(record, late)...)
 			done()
 		}
 	}
@@ -147,7 +147,7 @@ func (d *delivery) give(packs []*pack, tail *storage.Tail, record *storage.Recor
 	}
 }
 
-func lateRows(all []exec.Late) (n int) {
+func lateRows(all []dataflow.Late) (n int) {
 	for _, late := range all {
 		n += late.Rows.N
 	}
@@ -166,7 +166,7 @@ func (d *delivery) abandonLog(cause error) {
 }
 
 // hand takes what a standing query has given for a record, which may be nothing.
-func (d *delivery) hand(q *standing, txn *storage.Txn) {
+func (d *delivery) hand(q *standing, txn durable.Txn) {
 	if q.err != nil {
 		d.fail(q, q.err)
 	} else if txn != nil {
@@ -200,7 +200,7 @@ func (d *delivery) saveIfDue(packs []*pack) {
 
 // commit stores the outputs with one sync. If it cannot, their queries fail, and can start again from their checkpoints.
 func (d *delivery) commit() error {
-	txns := make([]*storage.Txn, len(d.outputs))
+	txns := make([]durable.Txn, len(d.outputs))
 	for i, o := range d.outputs {
 		txns[i] = o.txn
 	}
@@ -263,7 +263,7 @@ func (d *delivery) retire() {
 }
 
 // divert counts late rows, and puts them where they belong.
-func (d *delivery) divert(late exec.Late) {
+func (d *delivery) divert(late dataflow.Late) {
 	op := late.Reorder.Op.(*algebra.Reorder)
 	fate := "kept in the stream, but left out of running queries; raise its lateness"
 	if op.LateInto != "" {

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner"
 )
 
@@ -21,9 +22,9 @@ const linkConnector = "link"
 
 func isLink(s *algebra.Source) bool { return s.Options.Get("connector") == linkConnector }
 
-func newLink(job Job, n *algebra.Node) *catalog.Stream {
+func newLink(job Job, n *algebra.Node) *meta.Stream {
 	text, _ := json.Marshal(job) // its type cannot fail
-	s := &catalog.Stream{Kind: "stream", Query: string(text), Source: algebra.Source{ID: newTableID(), Options: algebra.Options{"connector": {linkConnector}}}}
+	s := &meta.Stream{Kind: "stream", Query: string(text), Source: algebra.Source{ID: newTableID(), Options: algebra.Options{"connector": {linkConnector}}}}
 	s.Name = "job." + strconv.FormatInt(s.ID, 36)
 	for i, f := range n.Schema {
 		s.Columns = append(s.Columns, algebra.SourceColumn{Name: fmt.Sprint("column ", i+1), Type: f.Type})
@@ -34,12 +35,12 @@ func newLink(job Job, n *algebra.Node) *catalog.Stream {
 	return s
 }
 
-func jobOf(link *catalog.Stream) (job Job, err error) {
+func jobOf(link *meta.Stream) (job Job, err error) {
 	return job, json.Unmarshal([]byte(link.Query), &job)
 }
 
 // scanOfLink returns what gives the same rows as n.
-func scanOfLink(link *catalog.Stream, n *algebra.Node, live bool) *algebra.Node {
+func scanOfLink(link *meta.Stream, n *algebra.Node, live bool) *algebra.Node {
 	scan := &algebra.Scan{Source: &link.Source, Columns: algebra.NamedColumns(link.Schema()), Time: -1, Live: live, InOrder: n.Ordered && !live, Rising: n.Rising, Clock: n.Clock}
 	for i, f := range n.Schema {
 		scan.Columns[i].Name, scan.Keep = f.Name, append(scan.Keep, i)
@@ -66,13 +67,13 @@ type distribution struct {
 
 // distribute returns a bound plan as the base runs it, with its marks, and by their numbers among its operators the nodes that links stand for.
 // A live plan's jobs are installed, and start once the plan wants their links. Until prepared is called, the run wants them.
-func (r *run) distribute(plan *algebra.Node, history bool) (*algebra.Node, map[int]*catalog.Stream, error) {
+func (r *run) distribute(plan *algebra.Node, history bool) (*algebra.Node, map[int]*meta.Stream, error) {
 	if r.engine.cluster == nil && r.scope.links == nil {
 		return plan, nil, nil
 	}
 	d := &distribution{run: r, live: exec.Live(plan), history: history,
 		movable: map[*algebra.Node]bool{}, transforms: map[*algebra.Node]bool{}, foreign: map[*algebra.Node]bool{}, pinned: map[*algebra.Node]bool{}}
-	numbers, links, done := map[*algebra.Node]int{}, map[int]*catalog.Stream{}, map[*algebra.Node]*algebra.Node{}
+	numbers, links, done := map[*algebra.Node]int{}, map[int]*meta.Stream{}, map[*algebra.Node]*algebra.Node{}
 	for i, n := range plan.Operators() {
 		if numbers[n] = i; r.scope.links == nil {
 			d.survey(n)
@@ -133,7 +134,7 @@ func (d *distribution) survey(n *algebra.Node) {
 }
 
 // link returns nil unless n is to be the root of a job.
-func (d *distribution) link(n *algebra.Node) (*catalog.Stream, error) {
+func (d *distribution) link(n *algebra.Node) (*meta.Stream, error) {
 	_, isTransform := n.Op.(*algebra.Transform)
 	mark, isMark := n.Op.(*algebra.Mark)
 	switch {
@@ -153,7 +154,7 @@ func (d *distribution) link(n *algebra.Node) (*catalog.Stream, error) {
 		return nil, err
 	}
 	link, err := d.linkFor(job, n)
-	if errors.Is(err, planner.ErrTooBig) && d.engine.reached() != nil {
+	if errors.Is(err, placed.ErrTooBig) && d.engine.reached() != nil {
 		return nil, nil // it may fit a node with a URL
 	}
 	return link, err
@@ -170,7 +171,7 @@ func (r *run) jobFor(n *algebra.Node) (job Job, err error) {
 			if own.Options, sources[old] = maps.Clone(old.Options), &own; !r.engine.elsewhere(old) || old.Fed() && !old.Passing() && !r.relaying {
 				delete(own.Options, "node")
 			}
-			if delete(own.Options, "node_column"); old.Fed() && !slices.ContainsFunc(job.Streams, func(s *catalog.Stream) bool { return s.ID == old.ID }) {
+			if delete(own.Options, "node_column"); old.Fed() && !slices.ContainsFunc(job.Streams, func(s *meta.Stream) bool { return s.ID == old.ID }) {
 				job.Streams = append(job.Streams, r.scope.definitionOf(old))
 			}
 		}
@@ -180,7 +181,7 @@ func (r *run) jobFor(n *algebra.Node) (job Job, err error) {
 }
 
 // linkFor returns the link of an equal job that is running, or else a new one, or nil if the base is to run the job itself.
-func (r *run) linkFor(job Job, n *algebra.Node) (*catalog.Stream, error) {
+func (r *run) linkFor(job Job, n *algebra.Node) (*meta.Stream, error) {
 	e := r.engine
 	prepared, worthIt, err := e.cluster.Prepare(r.ctx, job)
 	if err != nil || !worthIt {
@@ -238,7 +239,7 @@ func (r *run) preparer() string { return fmt.Sprintf("%s%p", preparerPrefix, r) 
 func (r *run) prepared() { r.engine.want(r.preparer(), false) }
 
 // linkLike finds a link that has not ended, and whose job computes the same.
-func (s *intakes) linkLike(link *catalog.Stream) *catalog.Stream {
+func (s *intakes) linkLike(link *meta.Stream) *meta.Stream {
 	print := fingerprintOf(link)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -250,7 +251,7 @@ func (s *intakes) linkLike(link *catalog.Stream) *catalog.Stream {
 	return nil
 }
 
-func fingerprintOf(link *catalog.Stream) algebra.Fingerprint {
+func fingerprintOf(link *meta.Stream) algebra.Fingerprint {
 	job, err := jobOf(link)
 	plan, fault := algebra.Unmarshal(job.Plan)
 	if err != nil || fault != nil {
@@ -260,12 +261,12 @@ func fingerprintOf(link *catalog.Stream) algebra.Fingerprint {
 }
 
 // readElsewhere reports whether a job has a stream's definition.
-func (e *Engine) readElsewhere(s *catalog.Stream) bool {
+func (e *Engine) readElsewhere(s *meta.Stream) bool {
 	e.intakes.mu.Lock()
 	defer e.intakes.mu.Unlock()
 	for _, in := range e.intakes.running {
 		job, _ := jobOf(in.stream) // only a link has one
-		if in.id == s.ID || slices.ContainsFunc(job.Streams, func(other *catalog.Stream) bool { return other.ID == s.ID }) {
+		if in.id == s.ID || slices.ContainsFunc(job.Streams, func(other *meta.Stream) bool { return other.ID == s.ID }) {
 			return true
 		}
 	}

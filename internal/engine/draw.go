@@ -10,11 +10,12 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/diagram"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
 )
 
 // visualize draws a plan, placed if it spans the network, as the result, or into the file that the command names.
-func (r *run) visualize(c sql.Bound, result *Result) error {
+func (r *run) visualize(c meta.Bound, result *Result) error {
 	if c.Marked == nil || !r.spansNetwork(c.Marked) {
 		return r.draw(c, graphOf(r.optimize(c.Plan)), c.Name, result)
 	}
@@ -28,7 +29,7 @@ func (r *run) visualize(c sql.Bound, result *Result) error {
 // drawings are the extensions that draw knows.
 var drawings = []string{".txt", ".svg", ".dot", ".gv"}
 
-func (r *run) draw(c sql.Bound, graph diagram.Graph, path string, result *Result) error {
+func (r *run) draw(c meta.Bound, graph diagram.Graph, path string, result *Result) error {
 	var lines []string
 	var data []byte
 	var err error
@@ -56,7 +57,7 @@ func (r *run) draw(c sql.Bound, graph diagram.Graph, path string, result *Result
 }
 
 // explainAQL prints a plan as AQL, once it has seen that the text gives that plan again.
-func (r *run) explainAQL(c sql.Bound, result *Result) error {
+func (r *run) explainAQL(c meta.Bound, result *Result) error {
 	text, err := sql.AQL(c.Plan, c.Name)
 	if err != nil {
 		return err

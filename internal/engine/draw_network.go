@@ -9,9 +9,9 @@ import (
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/diagram"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/placed"
-	"github.com/moteql/moteql/sql"
 )
 
 // spansNetwork reports whether a plan with marks has a source or an operator away from the base, in a network that has other nodes.
@@ -40,7 +40,7 @@ func placedGraph(plan *placed.Plan) (graph diagram.Graph) {
 }
 
 // visualizeNetwork draws the routes to the base, with what the last simulation used if the network is still the same.
-func (r *run) visualizeNetwork(c sql.Bound, result *Result) error {
+func (r *run) visualizeNetwork(c meta.Bound, result *Result) error {
 	net, o := r.engine.catalog.Network(), r.session.simulated.Load()
 	router, m := network.NewRouter(net, nil), diagram.Map{Title: "The network and its routes"}
 	if o != nil && o.Plan.Router.Network == net {

@@ -15,8 +15,11 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
 	"github.com/moteql/moteql/storage"
 )
@@ -26,8 +29,8 @@ type Engine struct {
 	dir      string // absolute, or "" in memory
 	options  Options
 	cluster  Cluster // may be nil
-	catalog  *catalog.Catalog
-	store    *storage.Store
+	catalog  meta.Catalog
+	store    durable.Store
 	errors   errorLog
 	queries  queries
 	intakes  intakes
@@ -56,9 +59,9 @@ type Engine struct {
 type Options struct {
 	// OpenCluster is called once the directory has been claimed. It may be nil, and return nil.
 	OpenCluster func() (Cluster, error)
-	storage.Options
+	durable.Options
 	// Disk stands in for the folder of stored rows.
-	Disk storage.Disk
+	Disk durable.Disk
 	// A standing query saves its state after so many rows, or so long.
 	CheckpointRows  int64
 	CheckpointEvery time.Duration
@@ -83,12 +86,12 @@ func Open(dir string, options Options) (_ *Engine, err error) {
 			return nil, errors.Join(err, e.catalog.Close())
 		}
 	}
-	fresh := !slices.ContainsFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.ID != 0 })
+	fresh := !slices.ContainsFunc(e.catalog.Streams(), func(s *meta.Stream) bool { return s.ID != 0 })
 	if e.store, err = storage.Open(options.Disk, fresh, options.Options); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the database %s: %w", dir, err), e.catalog.Close())
 	}
 	_ = e.decideTables() // a full disk must not keep the database from being read
-	e.queries.tail = e.store.TailFrom(e.store.Latest() + 1)
+	e.queries.graph, e.queries.tail = exec.NewGraph(), e.store.TailFrom(e.store.Latest()+1)
 	if err := e.loadQueries(); err != nil {
 		return nil, errors.Join(err, e.store.Close(), e.catalog.Close())
 	}

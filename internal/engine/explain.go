@@ -7,19 +7,19 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
-	"github.com/moteql/moteql/sql"
 )
 
 func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error {
 	if !analyze {
 		return emit(batchOfLines(planner.Explain(plan, nil)))
 	}
-	r.stats = map[*algebra.Node]exec.Stats{}
+	r.stats = map[*algebra.Node]dataflow.Stats{}
 	began := time.Now()
 	if err := r.execute(plan, func(*batch.Batch) error { return nil }); err != nil {
 		return err
@@ -52,8 +52,8 @@ func shortTime(d time.Duration) string {
 	return fmt.Sprintf("%.2f s", d.Seconds())
 }
 
-func (r *run) explainLive(c sql.Bound, emit emitter) error {
-	if c.Verb == catalog.Analyze {
+func (r *run) explainLive(c meta.Bound, emit emitter) error {
+	if c.Verb == meta.Analyze {
 		return c.Locate(errors.New("EXPLAIN ANALYZE measures a query to its end, and live input has none\nhint: give the stream a retention, and measure the query on its history"))
 	}
 	return r.explainPlan(planner.OptimizeRunning(c.Plan, exec.Constant), false, emit)

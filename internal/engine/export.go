@@ -15,8 +15,8 @@ import (
 
 	"github.com/moteql/moteql/adapters/target"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/placed"
-	"github.com/moteql/moteql/sql"
 )
 
 func filesOf(p *placed.Partial, languages map[string]placed.Target) ([]placed.File, error) {
@@ -32,7 +32,7 @@ func filesOf(p *placed.Partial, languages map[string]placed.Target) ([]placed.Fi
 	return files, nil
 }
 
-func (r *run) partials(c sql.Bound) ([]*placed.Partial, error) {
+func (r *run) partials(c meta.Bound) ([]*placed.Partial, error) {
 	p, err := r.placeAndKeep(c, &losses{})
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (r *run) partials(c sql.Bound) ([]*placed.Partial, error) {
 	return all, nil
 }
 
-func (r *run) explainFor(c sql.Bound, result *Result) error {
+func (r *run) explainFor(c meta.Bound, result *Result) error {
 	partials, err := r.partials(c)
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func folderOf(p *placed.Partial) string {
 
 var exportSchema = columns("node, number INT, target, folder, memory_bytes INT")
 
-func (r *run) export(c sql.Bound, result *Result) error {
+func (r *run) export(c meta.Bound, result *Result) error {
 	partials, err := r.partials(c)
 	if err != nil {
 		return err

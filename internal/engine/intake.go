@@ -14,24 +14,24 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/codec"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // An intake brings the rows of one live stream into the log, with the stream's watermarks among
 // them. However many queries read the stream, each gets one copy from there, and a replay the same.
 type intake struct {
 	engine *Engine
-	stream *catalog.Stream
+	stream *meta.Stream
 	name   string
 	id     int64
 	inbox  *inbox
 	owners atomic.Int32
 	// downlink is nil unless its messages come from exported firmware.
-	downlink atomic.Pointer[adapters.Downlink]
+	downlink atomic.Pointer[codec.Downlink]
 	stop     context.CancelCauseFunc
 	joined   chan struct{} // is signalled at each new owner
 	// These are closed after its first attempt to connect, after its last rows, and at its end.
@@ -103,13 +103,13 @@ func (e *Engine) ledgerOf(table int64) (l ledger) {
 	return l
 }
 
-func dropLedger(txn *storage.Txn, table int64) {
+func dropLedger(txn durable.Txn, table int64) {
 	for _, prefix := range []string{ledgerNotes, deviceNotes, failureNotes} {
 		txn.Note(noteOf(prefix, table), nil)
 	}
 }
 
-func newIntake(e *Engine, stream *catalog.Stream, stop context.CancelCauseFunc) *intake {
+func newIntake(e *Engine, stream *meta.Stream, stop context.CancelCauseFunc) *intake {
 	in := &intake{
 		engine: e, stream: stream, name: stream.Name, id: stream.ID, stop: stop, inbox: newInbox(stream.Options.Get("when_full") == "shed"),
 		joined: make(chan struct{}, 1), tried: make(chan struct{}), quiet: make(chan struct{}), done: make(chan struct{}),
@@ -138,13 +138,13 @@ func (in *intake) announceEnd(ctx context.Context, s stored, failure error) {
 	})
 	in.isInstalled()
 	for in.hasTried(); ctx.Err() == nil; {
-		_ = in.store(ctx, func() ([]*storage.Txn, error) { // it fails only once nobody is listening
+		_ = in.store(ctx, func() ([]durable.Txn, error) { // it fails only once nobody is listening
 			txn := in.engine.store.Begin()
 			if failure != nil {
 				txn.Note(noteOf(failureNotes, in.id), []byte(failure.Error()))
-				return []*storage.Txn{txn}, nil
+				return []durable.Txn{txn}, nil
 			}
-			return []*storage.Txn{txn}, part{mark: batch.EndOfTime}.addTo(txn, s, true)
+			return []durable.Txn{txn}, part{mark: batch.EndOfTime}.addTo(txn, s, true)
 		})
 		in.engine.deliverUnattended()
 		select {
@@ -158,7 +158,7 @@ func (in *intake) announceEnd(ctx context.Context, s stored, failure error) {
 func (in *intake) unnamed() bool { return strings.Contains(in.name, ".") }
 
 // definition returns the stream's as it is now, or nil if it has been dropped.
-func (in *intake) definition() *catalog.Stream {
+func (in *intake) definition() *meta.Stream {
 	if s, ok := in.engine.catalog.Stream(in.name); ok && s.ID == in.id {
 		return s
 	} else if in.unnamed() {
@@ -205,16 +205,16 @@ func (in *intake) run(ctx context.Context) {
 }
 
 // reset lets the next reader begin afresh, and keeps only the counts.
-func (in *intake) reset() ([]*storage.Txn, error) {
+func (in *intake) reset() ([]durable.Txn, error) {
 	txn := in.engine.store.Begin()
 	if dropLedger(txn, in.id); !in.unnamed() {
 		noteJSON(txn, noteOf(ledgerNotes, in.id), ledger{tally: in.report().tally})
 	}
-	return []*storage.Txn{txn}, nil
+	return []durable.Txn{txn}, nil
 }
 
 // commit stores the transactions that build makes, unless the stream has been dropped.
-func (in *intake) commit(build func() ([]*storage.Txn, error)) error {
+func (in *intake) commit(build func() ([]durable.Txn, error)) error {
 	e := in.engine
 	txns, err := build()
 	e.mu.RLock()
@@ -258,7 +258,7 @@ func persist(ctx context.Context, work func() error, hindered func(error)) error
 }
 
 // store commits, if need be once the disk has room again. Until then the source is pushed back.
-func (in *intake) store(ctx context.Context, build func() ([]*storage.Txn, error)) error {
+func (in *intake) store(ctx context.Context, build func() ([]durable.Txn, error)) error {
 	return persist(ctx, func() error { return in.commit(build) }, func(err error) { in.hold(firstLine(err)) })
 }
 

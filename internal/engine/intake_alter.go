@@ -11,7 +11,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
 )
 
 // formerNotes is the prefix, before its table, of the options of a session that a stream has yet to leave. So a restart leaves it too.
@@ -180,7 +180,7 @@ func (l *listener) adopt(ctx context.Context, sound bool) {
 		l.update(func() { l.position = nil })
 	}
 	if sound {
-		_ = l.store(ctx, func() ([]*storage.Txn, error) { // it fails only once the intake is ending
+		_ = l.store(ctx, func() ([]durable.Txn, error) { // it fails only once the intake is ending
 			txn := l.engine.store.Begin()
 			noteJSON(txn, noteOf(ledgerNotes, l.id), l.books)
 			if !endsSession(changed(o, l.defined())) {
@@ -191,7 +191,7 @@ func (l *listener) adopt(ctx context.Context, sound bool) {
 			if otherDevices {
 				txn.Note(noteOf(deviceNotes, l.id), nil)
 			}
-			return []*storage.Txn{txn}, nil
+			return []durable.Txn{txn}, nil
 		})
 	}
 	l.apply(o)

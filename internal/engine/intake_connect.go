@@ -33,7 +33,7 @@ func (in *intake) Receive(m connector.Message) error {
 		m.Payload, m.Fault = nil, fmt.Sprintf("is longer than the limit of %d MiB", connector.MaxMessage>>20)
 	}
 	if back := in.downlink.Load(); back != nil {
-		back.Hear(m.Payload)
+		(*back).Hear(m.Payload)
 	}
 	return in.inbox.put(m, nil)
 }
@@ -59,7 +59,7 @@ func (in *intake) configure(o algebra.Options) (*connector.Source, connector.Con
 	source.Options = o
 	if back := adapters.NewDownlink(&source, in.engine.variableAs); back != nil {
 		config.Downlink = back.Message
-		in.downlink.Store(back)
+		in.downlink.Store(&back)
 	}
 	return c.Source, config, err
 }

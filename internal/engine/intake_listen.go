@@ -9,9 +9,9 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/pace"
-	"github.com/moteql/moteql/storage"
 )
 
 // A listener is the goroutine of an intake that turns its mail into records of the log.
@@ -169,7 +169,7 @@ func (l *listener) turn(ctx context.Context, now int64, last bool) error {
 		return nil
 	}
 	l.logged = mark
-	if err := l.store(ctx, func() ([]*storage.Txn, error) { return l.transactions(last) }); err != nil {
+	if err := l.store(ctx, func() ([]durable.Txn, error) { return l.transactions(last) }); err != nil {
 		return err
 	}
 	l.update(func() {
@@ -181,7 +181,7 @@ func (l *listener) turn(ctx context.Context, now int64, last bool) error {
 }
 
 // transactions has one for each part. The last carries the ledger, and the late rows for late_into.
-func (l *listener) transactions(last bool) (txns []*storage.Txn, err error) {
+func (l *listener) transactions(last bool) (txns []durable.Txn, err error) {
 	e := l.engine
 	for _, p := range l.parts {
 		txns = append(txns, e.store.Begin())
@@ -208,7 +208,7 @@ func (l *listener) transactions(last bool) (txns []*storage.Txn, err error) {
 	return txns, nil
 }
 
-func (p part) addTo(txn *storage.Txn, s stored, passing bool) (err error) {
+func (p part) addTo(txn durable.Txn, s stored, passing bool) (err error) {
 	if passing {
 		txn.Pass(s.id, cmp.Or(p.rows, &batch.Batch{}))
 	} else if p.rows != nil {

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 // A relay is the goroutine of an intake whose rows a job gives: that of a link, or one that only
@@ -66,11 +66,11 @@ func (p *relay) remove() {
 	p.books.Job, p.books.Offset, p.books.Started = "", Offset{}, false
 }
 
-func (p *relay) save(ctx context.Context, add func(*storage.Txn) error) error {
-	return p.store(ctx, func() ([]*storage.Txn, error) {
+func (p *relay) save(ctx context.Context, add func(durable.Txn) error) error {
+	return p.store(ctx, func() ([]durable.Txn, error) {
 		txn := p.engine.store.Begin()
 		noteJSON(txn, noteOf(ledgerNotes, p.intake.id), p.books)
-		return []*storage.Txn{txn}, add(txn)
+		return []durable.Txn{txn}, add(txn)
 	})
 }
 
@@ -86,14 +86,14 @@ func (p *relay) define() (err error) {
 		return err
 	}
 	live := *scan.Op.(*algebra.Scan)
-	live.Live, r.relaying, r.scope.named, p.columns = true, true, []*catalog.Stream{p.stream}, p.among(scan.Schema)
+	live.Live, r.relaying, r.scope.named, p.columns = true, true, []*meta.Stream{p.stream}, p.among(scan.Schema)
 	p.job, err = r.jobFor(algebra.New(&live))
 	return err
 }
 
 func (p *relay) attempt(ctx context.Context) (err error) {
 	defer guard(&err)
-	nothing := func(*storage.Txn) error { return nil }
+	nothing := func(durable.Txn) error { return nil }
 	if err := p.define(); err != nil {
 		return &Failure{err.Error()}
 	} else if p.cluster == nil {
@@ -142,7 +142,7 @@ func (p *relay) take(ctx context.Context, d Delivery) error {
 		}
 	}
 	p.books.Offset, p.books.Rows = d.Next, p.books.Rows+int64(d.Rows.N)
-	if err := p.save(ctx, func(txn *storage.Txn) error { return next.addTo(txn, p.stored, link) }); err != nil {
+	if err := p.save(ctx, func(txn durable.Txn) error { return next.addTo(txn, p.stored, link) }); err != nil {
 		return err
 	}
 	p.update(func() { p.tally, p.mark = p.books.tally, next.mark })

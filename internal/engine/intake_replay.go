@@ -9,8 +9,8 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 // A replayer is the goroutine of an intake that gives a file's rows as their times come, on a faster or slower clock.
@@ -67,10 +67,10 @@ func (p *replayer) give(ctx context.Context, b *batch.Batch, from int) error {
 		next := part{rows: batch.New(b.Types()), mark: min(now, times[min(from+due, b.N-1)])}
 		next.rows.AppendRange(&batch.Batch{Cols: b.Cols, N: b.N}, from, from+due)
 		from, p.books.Given, p.books.Rows = from+due, p.books.Given+int64(due), p.books.Rows+int64(due)
-		if err := p.store(ctx, func() ([]*storage.Txn, error) {
+		if err := p.store(ctx, func() ([]durable.Txn, error) {
 			txn := p.engine.store.Begin()
 			noteJSON(txn, noteOf(ledgerNotes, p.intake.id), p.books)
-			return []*storage.Txn{txn}, next.addTo(txn, p.stored, true)
+			return []durable.Txn{txn}, next.addTo(txn, p.stored, true)
 		}); err != nil {
 			return err
 		}

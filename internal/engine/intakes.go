@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // intakes has those that run. One does so for as long as anything wants its stream's rows.
@@ -35,7 +35,7 @@ type want struct {
 func retentionOf(stream string) string { return "retention/" + strings.ToLower(stream) }
 
 // want makes some streams all that an owner wants. Those that it wanted before as well go on without a break.
-func (e *Engine) want(owner string, lasts bool, streams ...*catalog.Stream) []*intake {
+func (e *Engine) want(owner string, lasts bool, streams ...*meta.Stream) []*intake {
 	s := &e.intakes
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -70,7 +70,7 @@ func (e *Engine) want(owner string, lasts bool, streams ...*catalog.Stream) []*i
 }
 
 // startIntake is for a caller that holds the lock.
-func (e *Engine) startIntake(stream *catalog.Stream) *intake {
+func (e *Engine) startIntake(stream *meta.Stream) *intake {
 	s := &e.intakes
 	ctx, stop := context.WithCancelCause(context.Background())
 	in, before := newIntake(e, stream, stop), s.stopping[stream.ID]
@@ -185,7 +185,7 @@ var sourcesTable = systemTable{"system.sources",
 	columns("stream, connector, state, messages INT, rows INT, late_rows INT, bad_rows INT, bad_cells INT, shed_messages INT, lost_messages INT, reconnects INT, watermark TIMESTAMP, slowest_device, error"),
 	func(r *run, add func(...batch.Value)) {
 		e := r.engine
-		streams := slices.DeleteFunc(e.catalog.Streams(), func(s *catalog.Stream) bool { return s.Kind != "stream" || !s.Fed() && !s.Options.Has("speed") })
+		streams := slices.DeleteFunc(e.catalog.Streams(), func(s *meta.Stream) bool { return s.Kind != "stream" || !s.Fed() && !s.Options.Has("speed") })
 		e.intakes.mu.Lock()
 		for _, id := range slices.Sorted(maps.Keys(e.intakes.running)) {
 			if in := e.intakes.running[id]; in.unnamed() && !isLink(&in.stream.Source) {

@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
-	"github.com/moteql/moteql/storage"
 )
 
 // A livePlan is a plan on rows to come, with what it needs to follow the log.
@@ -23,13 +24,13 @@ type livePlan struct {
 	run *run
 	// bound is the whole plan, of which plan is the part that runs here.
 	bound, plan *algebra.Node
-	prepared    *exec.Prepared
-	inGraph     *exec.Query
+	prepared    dataflow.Prepared
+	inGraph     dataflow.Query
 	inputs      []stored
-	fed         []*catalog.Stream // those of them that an intake brings
+	fed         []*meta.Stream // those of them that an intake brings
 	// origins names the streams whose new rows it reads, here or through its links.
 	origins   []string
-	links     map[int]*catalog.Stream
+	links     map[int]*meta.Stream
 	sites     []string
 	variables map[string]*algebra.Variable
 
@@ -75,12 +76,12 @@ func (r *run) newLivePlan(plan *algebra.Node, history bool, refuse func(error) e
 }
 
 // definitionOf returns that of a source which the statement reads.
-func (s *scope) definitionOf(source *algebra.Source) *catalog.Stream {
+func (s *scope) definitionOf(source *algebra.Source) *meta.Stream {
 	all := slices.Concat(s.frozen, s.named, s.unnamed)
-	if i := slices.IndexFunc(all, func(other *catalog.Stream) bool { return other.ID == source.ID }); i >= 0 {
+	if i := slices.IndexFunc(all, func(other *meta.Stream) bool { return other.ID == source.ID }); i >= 0 {
 		return all[i]
 	}
-	return &catalog.Stream{Kind: "stream", Source: *source}
+	return &meta.Stream{Kind: "stream", Source: *source}
 }
 
 // owner is the name under which a plan that ends with the process wants its live streams.
@@ -141,7 +142,7 @@ func (p *livePlan) stampFiles() string {
 }
 
 // start runs the plan in a graph.
-func (p *livePlan) start(graph *exec.Graph, consumer exec.Consumer) {
+func (p *livePlan) start(graph dataflow.Graph, consumer dataflow.Consumer) {
 	p.inGraph = graph.Start(p.prepared, p.run.settings.batchRows, p.run.settings.memoryLimit, consumer)
 	p.prepared = nil
 }
@@ -162,16 +163,16 @@ func (p *livePlan) reload() bool {
 }
 
 // heed takes in what a record does to the plan's tables and variables, and reports whether it has new rows for it.
-func (p *livePlan) heed(record *storage.Record) (feeds bool) {
+func (p *livePlan) heed(record *durable.Record) (feeds bool) {
 	for _, c := range record.Changes {
 		if input := p.input(c.Table); input != nil && c.Drop {
 			p.inGraph.Stop(fmt.Errorf("%s has been dropped", input.name))
-		} else if input != nil && (c.Rows() > 0 || c.Mark != 0) {
+		} else if input != nil && (c.Rows > 0 || c.Mark != 0) {
 			feeds = true
 		}
 		if name, joined := p.tables[c.Table]; joined && c.Drop {
 			p.inGraph.Stop(fmt.Errorf("%s has been dropped", name))
-		} else if joined && (c.Mark == 0 || c.Rows() > 0) {
+		} else if joined && (c.Mark == 0 || c.Rows > 0) {
 			p.stale = true
 		}
 	}
@@ -192,14 +193,14 @@ func (p *livePlan) heed(record *storage.Record) (feeds bool) {
 }
 
 // feed gives a graph the new rows and watermarks of a record, for those of its tables that input knows.
-func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input func(id int64) *stored, late func(exec.Late)) (err error) {
+func feed(graph dataflow.Graph, record *durable.Record, input func(id int64) *stored, late func(dataflow.Late)) (err error) {
 	graph.Gather(func() {
 		for _, c := range record.Changes {
 			s := input(c.Table)
 			if s == nil {
 				continue
 			}
-			if err = tail.NewRows(c, s.layout, func(b *batch.Batch) error {
+			if err = c.NewRows(s.layout, func(b *batch.Batch) error {
 				if turnedAway := graph.Feed(s.name, s.own(b)); turnedAway.Rows != nil {
 					late(turnedAway)
 				}
@@ -215,15 +216,15 @@ func feed(graph *exec.Graph, tail *storage.Tail, record *storage.Record, input f
 }
 
 // feedHistory gives a graph the stored rows of the plan's inputs, level in time, for as long as more says.
-func (p *livePlan) feedHistory(graph *exec.Graph, view *storage.Snapshot, more func() bool) error {
+func (p *livePlan) feedHistory(graph dataflow.Graph, view durable.Snapshot, more func() bool) error {
 	type history struct {
 		stored
-		rows *storage.Reader
+		rows durable.Reader
 		time int64
 	}
 	var open []*history
 	for _, s := range p.inputs {
-		rows := view.Read(storage.Request{Table: s.id, Layout: s.layout, Columns: s.layout.All(), Threads: p.run.settings.threads})
+		rows := view.Read(durable.Request{Table: s.id, Layout: s.layout, Columns: s.layout.All(), Threads: p.run.settings.threads})
 		defer rows.Close()
 		open = append(open, &history{s, rows, batch.NoTime})
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
-	"github.com/moteql/moteql/storage"
 )
 
 // losses counts the rows and cells that a plan's operators did not get to see.
@@ -169,7 +169,7 @@ func (r *run) keepLate(l *loss, into string) error {
 }
 
 // addLate adds the rows that a Reorder node has turned away to a stream: those that wanted picks, or with nil all.
-func (r *run) addLate(txn *storage.Txn, into string, reorder *algebra.Node, late []*batch.Batch, wanted func(b *batch.Batch, row int) bool) (*checker, error) {
+func (r *run) addLate(txn durable.Txn, into string, reorder *algebra.Node, late []*batch.Batch, wanted func(b *batch.Batch, row int) bool) (*checker, error) {
 	c, err := r.bindAppend(into, reorder.Schema.Names(), late, true)
 	if err != nil {
 		return nil, err

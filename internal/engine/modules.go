@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/transformer"
 )
 
@@ -50,17 +50,17 @@ func (r *run) compileModules(plan *algebra.Node) {
 
 func (e *Engine) loadModules() {
 	_ = e.dropIdleModules() // which a crash may have left; a full disk must not keep the database from being read
-	for _, m := range e.catalog.Modules.All() {
+	for _, m := range e.catalog.Modules().All() {
 		e.modules.defined.Add(transformer.Module(*m))
 	}
 }
 
 func (e *Engine) dropIdleModules() (err error) {
-	all := e.catalog.Transformers.All()
-	for _, m := range e.catalog.Modules.All() {
-		if !slices.ContainsFunc(all, func(t *catalog.Transformer) bool { return t.Module == m.Hash }) {
+	all := e.catalog.Transformers().All()
+	for _, m := range e.catalog.Modules().All() {
+		if !slices.ContainsFunc(all, func(t *meta.Transformer) bool { return t.Module == m.Hash }) {
 			e.modules.defined.Remove(m.Hash)
-			err = errors.Join(err, e.catalog.Modules.Put(m.Hash, nil))
+			err = errors.Join(err, e.catalog.Modules().Put(m.Hash, nil))
 		}
 	}
 	return err

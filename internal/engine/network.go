@@ -8,11 +8,11 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
-	"github.com/moteql/moteql/sql"
 )
 
-func (r *run) changeNetwork(c sql.Bound) error {
+func (r *run) changeNetwork(c meta.Bound) error {
 	if err := r.settings.admitNodes(c.Network); err != nil {
 		return c.Locate(err)
 	}
@@ -31,7 +31,7 @@ func (r *run) changeNetwork(c sql.Bound) error {
 }
 
 // insertNetwork adds a node or a link for each row: all of them, or none.
-func (r *run) insertNetwork(c sql.Bound) (int64, error) {
+func (r *run) insertNetwork(c meta.Bound) (int64, error) {
 	chunks, err := r.collect(c.Plan)
 	if err != nil {
 		return 0, err
@@ -93,7 +93,7 @@ var networkTables = []systemTable{
 		}},
 	{"system.statistics", columns("stream, column, rows INT, rows_per_s DOUBLE, null_share DOUBLE, distinct_values INT, bytes DOUBLE"),
 		func(r *run, add func(...batch.Value)) {
-			for _, s := range r.engine.catalog.Statistics.All() {
+			for _, s := range r.engine.catalog.Statistics().All() {
 				for _, c := range s.Columns {
 					add(text(s.Stream), text(c.Name), integer(s.Rows), limitValue(s.Rate()), number(c.Nulls), integer(int64(c.Distinct)), number(c.Bytes))
 				}
@@ -101,7 +101,7 @@ var networkTables = []systemTable{
 		}},
 	{"system.partial_queries", columns("query, node, target, operators, plan"),
 		func(r *run, add func(...batch.Value)) {
-			for _, d := range r.engine.catalog.Deployments.All() {
+			for _, d := range r.engine.catalog.Deployments().All() {
 				for _, p := range d.Partials {
 					for _, node := range p.Nodes {
 						add(text(d.Query), text(node), text(p.Target), text(p.Operators), text(p.Plan))
@@ -111,7 +111,7 @@ var networkTables = []systemTable{
 		}},
 	{"system.partial_streams", columns("query, operator INT, sender, receiver, hops INT, columns"),
 		func(r *run, add func(...batch.Value)) {
-			for _, d := range r.engine.catalog.Deployments.All() {
+			for _, d := range r.engine.catalog.Deployments().All() {
 				for _, s := range d.Streams {
 					add(text(d.Query), integer(s.Operator), text(s.Sender), text(s.Receiver), integer(s.Hops), text(d.Columns[s.Operator]))
 				}

@@ -31,13 +31,13 @@ func pinsRemote(n *algebra.Node, net *network.Network) bool {
 // operators, and sites then names each step's node. Where there are none, the plan is what here makes of it.
 func (r *run) offload(plan *algebra.Node, here func(*algebra.Node) *algebra.Node) (_ *algebra.Node, sites []string, err error) {
 	var net *network.Network
-	var parts []planner.Part
+	var parts []placed.Part
 	if r.scope.links == nil {
 		net, parts, err = r.placeRemotely(plan)
 	} else if r.scope.sites != nil && exec.Live(plan) {
 		net, parts, err = r.placeAsBefore(plan, r.scope.sites)
 	}
-	if err != nil || !slices.ContainsFunc(parts, func(p planner.Part) bool { return !p.Source && p.Node != network.Base }) {
+	if err != nil || !slices.ContainsFunc(parts, func(p placed.Part) bool { return !p.Source && p.Node != network.Base }) {
 		return here(planner.Unmarked(plan)), nil, err
 	}
 	pieces := make([]placed.Piece, len(parts))
@@ -68,14 +68,14 @@ func runnerOf(node *network.Node) placed.Runner {
 	return target.Languages()[node.Type.Target].(placed.Runner)
 }
 
-func (r *run) placeRemotely(plan *algebra.Node) (*network.Network, []planner.Part, error) {
+func (r *run) placeRemotely(plan *algebra.Node) (*network.Network, []placed.Part, error) {
 	net, s := r.engine.reached(), &r.settings
 	if net == nil {
 		return nil, nil, nil
 	}
 	request := r.engine.Request(Job{Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: s.budget})
 	request.Network, request.Targets = net, target.Languages()
-	parts, err := planner.Deploy(r.ctx, plan, exec.Constant, request, planner.Situation{})
+	parts, err := planner.Deploy(r.ctx, plan, exec.Constant, request, placed.Situation{})
 	if err != nil && !slices.ContainsFunc(plan.Operators(), func(n *algebra.Node) bool { return pinsRemote(n, net) }) {
 		return nil, nil, nil // what fits nowhere runs at the base, as it does without these nodes
 	}
@@ -83,7 +83,7 @@ func (r *run) placeRemotely(plan *algebra.Node) (*network.Network, []planner.Par
 }
 
 // placeAsBefore gives a standing query the steps that its state was saved for, whatever the estimates and limits are by now.
-func (r *run) placeAsBefore(plan *algebra.Node, sites []string) (*network.Network, []planner.Part, error) {
+func (r *run) placeAsBefore(plan *algebra.Node, sites []string) (*network.Network, []placed.Part, error) {
 	net := r.engine.catalog.Network().Reached(func(n network.Node) bool {
 		return slices.ContainsFunc(sites, func(site string) bool { return strings.EqualFold(site, n.Name) })
 	})
@@ -99,7 +99,7 @@ func (r *run) placeAsBefore(plan *algebra.Node, sites []string) (*network.Networ
 	}
 	request := r.engine.Request(Job{Method: place.Forward, Objective: r.settings.objective})
 	request.Network, request.Targets = net, target.Languages()
-	parts, err := planner.Deploy(r.ctx, plan, exec.Constant, request, planner.Situation{Pins: pins})
+	parts, err := planner.Deploy(r.ctx, plan, exec.Constant, request, placed.Situation{Pins: pins})
 	return net, parts, err
 }
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // outboxNotes is the prefix, before its table, of the note that describes an outbox. It goes with all its rows.
@@ -38,17 +38,17 @@ type outboxNote struct {
 
 func newTableID() int64 { return 1 + rand.Int64N(1<<53) }
 
-func newOutbox(sink *catalog.Stream, id int64, zone string) *outbox {
+func newOutbox(sink *meta.Stream, id int64, zone string) *outbox {
 	o := &outbox{id: id, outboxNote: outboxNote{sink.Name, sink.Options, sink.Schema(), zone}, numbers: batch.NewVector(batch.Int)}
 	o.note, _ = json.Marshal(o.outboxNote) // its type cannot fail
 	return o
 }
 
-func (n *outboxNote) layout() storage.Layout {
-	return storage.Layout{Schema: slices.Insert(slices.Clone(n.Schema), 0, batch.Field{Name: "row number.", Type: batch.Int})}
+func (n *outboxNote) layout() durable.Layout {
+	return durable.Layout{Schema: slices.Insert(slices.Clone(n.Schema), 0, batch.Field{Name: "row number.", Type: batch.Int})}
 }
 
-func (o *outbox) add(txn *storage.Txn, b *batch.Batch) error {
+func (o *outbox) add(txn durable.Txn, b *batch.Batch) error {
 	o.numbers.Resize(b.N)
 	for row := range b.N {
 		o.given++
@@ -59,7 +59,7 @@ func (o *outbox) add(txn *storage.Txn, b *batch.Batch) error {
 }
 
 // send is insert for a sink.
-func (r *run) send(c *catalog.Command) (rows int64, err error) {
+func (r *run) send(c *meta.Command) (rows int64, err error) {
 	o := newOutbox(c.Stream, newTableID(), r.settings.zone)
 	err = r.transact(func(t *transaction) error {
 		return r.execute(r.optimize(c.Plan), func(b *batch.Batch) error { return o.add(t.Txn, b) })
@@ -85,7 +85,7 @@ func withID(schema batch.Schema, o algebra.Options) batch.Schema {
 	return append(slices.Clip(schema), batch.Field{Name: idColumn(o), Type: batch.Text})
 }
 
-func (*scope) InspectSink(s *catalog.Stream) error {
+func (*scope) InspectSink(s *meta.Stream) error {
 	if len(s.Columns) == 0 {
 		return adapters.CheckSink(s.Options, nil)
 	} else if name := idColumn(s.Options); s.Schema().Index(name) >= 0 {

@@ -15,10 +15,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // An outlet is where a live query's rows go.
@@ -29,14 +29,14 @@ type outlet interface {
 	close(cause error) error
 }
 
-func (r *run) openOutlet(sink *catalog.Command) (outlet, error) {
+func (r *run) openOutlet(sink *meta.Command) (outlet, error) {
 	switch {
 	case sink == nil:
 		return &unread{limit: r.settings.memoryLimit, changed: make(chan struct{}, 1), crowd: &r.engine.queries.crowded}, nil
-	case sink.Verb == catalog.Insert && sink.Stream.Kind == "sink":
+	case sink.Verb == meta.Insert && sink.Stream.Kind == "sink":
 		o := newOutbox(sink.Stream, newTableID(), r.settings.zone)
 		return &streamOutlet{name: o.Sink, id: o.id, add: o.add, store: r.engine.store}, nil
-	case sink.Verb == catalog.Insert:
+	case sink.Verb == meta.Insert:
 		k, err := newChecker(sink)
 		return &streamOutlet{name: k.name, id: k.id, add: k.add, store: r.engine.store}, err
 	}
@@ -59,7 +59,7 @@ func (r *run) openOutlet(sink *catalog.Command) (outlet, error) {
 }
 
 // logFormat tells the files that can be read while they grow. Others appear when they are whole.
-func logFormat(sink *catalog.Command) (format string, options algebra.Options, ok bool) {
+func logFormat(sink *meta.Command) (format string, options algebra.Options, ok bool) {
 	options = algebra.Options{}
 	switch strings.ToLower(filepath.Ext(sink.Name)) {
 	case ".tsv":
@@ -88,9 +88,9 @@ func (f *fileOutlet) close(error) error { return f.finish() }
 type streamOutlet struct {
 	name  string
 	id    int64
-	add   func(*storage.Txn, *batch.Batch) error
-	store *storage.Store
-	txn   *storage.Txn // nil until there are rows
+	add   func(durable.Txn, *batch.Batch) error
+	store durable.Store
+	txn   durable.Txn // nil until there are rows
 }
 
 func (s *streamOutlet) write(b *batch.Batch) error {

@@ -8,16 +8,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // A pack is standing queries that read the same streams and are at one place in the log. They share a graph, so a record
 // costs only those that it has rows for. Each starts in a pack of its own, and its checkpoint is the same in any.
 type pack struct {
-	graph   exec.Graph
+	graph   dataflow.Graph
 	members map[*standing]bool
 	inputs  []stored
 	kits    map[algebra.Fingerprint]kit
@@ -42,7 +43,7 @@ type unsaved struct {
 }
 
 func newPack(q *standing, position int64) *pack {
-	k := &pack{members: map[*standing]bool{q: true}, inputs: q.inputs, kits: map[algebra.Fingerprint]kit{}, position: position, unsaved: unsaved{saved: time.Now()}}
+	k := &pack{graph: exec.NewGraph(), members: map[*standing]bool{q: true}, inputs: q.inputs, kits: map[algebra.Fingerprint]kit{}, position: position, unsaved: unsaved{saved: time.Now()}}
 	// What is read again when it changes, or runs somewhere else, is a query's own.
 	if len(q.links) == 0 && !slices.ContainsFunc(q.plan.Operators(), func(n *algebra.Node) bool {
 		switch op := n.Op.(type) {
@@ -94,7 +95,7 @@ func merged(packs []*pack) []*pack {
 }
 
 func (k *pack) absorb(other *pack) {
-	k.graph.Adopt(&other.graph)
+	k.graph.Adopt(other.graph)
 	k.touched = append(k.touched, other.touched...)
 	for q := range other.members {
 		k.admit(q)
@@ -133,7 +134,7 @@ func (k *pack) admit(q *standing) {
 // A kit is what the queries that write to one stream can share.
 type kit struct {
 	run    *run
-	insert *catalog.Command
+	insert *meta.Command
 	sink   *checker
 }
 
@@ -150,13 +151,13 @@ func (k *pack) empty() bool { return len(k.members) == 0 }
 func (k *pack) input(id int64) *stored { return storedWithID(k.inputs, id) }
 
 // take gives the members a record, and returns those that have something to settle.
-func (k *pack) take(tail *storage.Tail, record *storage.Record, late func(exec.Late)) []*standing {
-	k.position, k.weight, k.taking = record.Position, k.weight+record.Weight(), true
+func (k *pack) take(record *durable.Record, late func(dataflow.Late)) []*standing {
+	k.position, k.weight, k.taking = record.Position, k.weight+record.Weight, true
 	feeds := false
 	for _, c := range record.Changes {
-		tick := c.Mark != 0 && c.Rows() == 0
+		tick := c.Mark != 0 && c.Rows == 0
 		if k.behind, k.ticked = k.behind || !tick, k.ticked || tick; k.input(c.Table) != nil {
-			feeds, k.taken = feeds || c.Rows() > 0 || c.Mark != 0, k.taken+c.Rows()
+			feeds, k.taken = feeds || c.Rows > 0 || c.Mark != 0, k.taken+c.Rows
 		}
 	}
 	if k.kind == "" || concernsPlans(record) {
@@ -167,7 +168,7 @@ func (k *pack) take(tail *storage.Tail, record *storage.Record, late func(exec.L
 		}
 	}
 	if feeds {
-		if err := feed(&k.graph, tail, record, k.input, late); err != nil {
+		if err := feed(k.graph, record, k.input, late); err != nil {
 			for q := range k.members {
 				q.inGraph.Stop(err)
 			}
@@ -179,13 +180,13 @@ func (k *pack) take(tail *storage.Tail, record *storage.Record, late func(exec.L
 }
 
 // concernsPlans reports whether a plan that joins no table has anything but rows to heed in a record.
-func concernsPlans(record *storage.Record) bool {
+func concernsPlans(record *durable.Record) bool {
 	for name := range record.Notes {
 		if strings.HasPrefix(name, variableNotes) || strings.HasPrefix(name, failureNotes) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(record.Changes, func(c *storage.Change) bool { return c.Drop })
+	return slices.ContainsFunc(record.Changes, func(c durable.Change) bool { return c.Drop })
 }
 
 func (k *pack) convergeIfDue() {
@@ -204,13 +205,13 @@ func (k *pack) due(o *Options) bool {
 
 // save checkpoints all members in one transaction, with the large states that they share stored once.
 func (d *delivery) save(k *pack) {
-	txn, shared, members := d.run.engine.store.Begin(), &exec.Shared{}, slices.SortedFunc(maps.Keys(k.members), byPriority)
+	txn, shared, members := d.run.engine.store.Begin(), k.graph.NewShared(), slices.SortedFunc(maps.Keys(k.members), byPriority)
 	for _, q := range members {
 		if err := q.save(txn, shared); err != nil {
 			d.fail(q, err)
 		}
 	}
-	for name, state := range shared.States {
+	for name, state := range shared.States() {
 		txn.PrivateNote(sharedNotes+name, state)
 	}
 	k.unsaved, d.unshares = unsaved{saved: time.Now()}, true

@@ -8,19 +8,18 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/adapters/target"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner"
-	"github.com/moteql/moteql/sql"
 )
 
-// facts is a catalog.Facts.
+// facts is a meta.Facts.
 type facts struct{ *Engine }
 
-func (f facts) Statistics(stream string) *catalog.Statistics { return f.catalog.Statistics.Get(stream) }
+func (f facts) Statistics(stream string) *meta.Statistics { return f.catalog.Statistics().Get(stream) }
 
 func (f facts) Counted(subject string) (float64, bool) {
 	f.queries.mu.Lock()
@@ -29,11 +28,11 @@ func (f facts) Counted(subject string) (float64, bool) {
 }
 
 // place spreads the command's query over the network. What it cannot read of a small table or a survey is added to lost.
-func (r *run) place(c sql.Bound, lost *losses) (*planner.Placement, error) {
+func (r *run) place(c meta.Bound, lost *losses) (*planner.Placement, error) {
 	s := &r.settings
 	var reading error
-	p, err := planner.Place(r.ctx, c.Marked, exec.Constant, planner.Request{
-		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Targets: target.Languages(), Survey: c.Verb == catalog.Simulate,
+	p, err := planner.Place(r.ctx, c.Marked, exec.Constant, placed.Request{
+		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Targets: target.Languages(), Survey: c.Verb == meta.Simulate,
 		Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: int64(s.budget), Heartbeat: s.heartbeat, Curfew: s.curfew,
 		Read: func(plan *algebra.Node, most int64) (chunks []*batch.Batch, _ error) {
 			reading = r.executeCounting(r.optimizeHere(algebra.New(&algebra.Limit{Count: most}, plan)), func(b *batch.Batch) error {
@@ -55,18 +54,18 @@ func (r *run) place(c sql.Bound, lost *losses) (*planner.Placement, error) {
 const unnamed = "(latest)"
 
 // placeAndKeep also puts the partial queries in the catalog.
-func (r *run) placeAndKeep(c sql.Bound, lost *losses) (*planner.Placement, error) {
+func (r *run) placeAndKeep(c meta.Bound, lost *losses) (*planner.Placement, error) {
 	p, err := r.place(c, lost)
 	if err != nil {
 		return nil, err
 	}
 	r.notes = append(r.notes, p.Plan.Notes...)
 	name := cmp.Or(c.Name, unnamed)
-	return p, r.engine.catalog.Deployments.Put(name, deploymentOf(name, p.Plan))
+	return p, r.engine.catalog.Deployments().Put(name, deploymentOf(name, p.Plan))
 }
 
-func deploymentOf(name string, plan *placed.Plan) *catalog.Deployment {
-	d, nodes := &catalog.Deployment{Query: name, Columns: map[int]string{}}, plan.Router.Nodes
+func deploymentOf(name string, plan *placed.Plan) *meta.Deployment {
+	d, nodes := &meta.Deployment{Query: name, Columns: map[int]string{}}, plan.Router.Nodes
 	steps := make([][]int, len(nodes))
 	for i, step := range plan.Steps {
 		for _, node := range step.Nodes {
@@ -81,11 +80,11 @@ func deploymentOf(name string, plan *placed.Plan) *catalog.Deployment {
 		}
 		d.Partials[alike[key]].Nodes = append(d.Partials[alike[key]].Nodes, nodes[node].Name)
 	}
-	d.Partials = slices.DeleteFunc(d.Partials, func(p catalog.PartialQuery) bool { return p.Plan == "" })
-	seen := map[catalog.PartialStream]bool{}
+	d.Partials = slices.DeleteFunc(d.Partials, func(p meta.PartialQuery) bool { return p.Plan == "" })
+	seen := map[meta.PartialStream]bool{}
 	for _, f := range plan.Flows {
 		step := plan.Steps[f.From.Step]
-		s := catalog.PartialStream{Operator: step.ID(), Sender: nodes[f.From.Node].Name, Receiver: nodes[f.To.Node].Name}
+		s := meta.PartialStream{Operator: step.ID(), Sender: nodes[f.From.Node].Name, Receiver: nodes[f.To.Node].Name}
 		if f.From.Node == f.To.Node || seen[s] {
 			continue
 		}
@@ -100,7 +99,7 @@ func deploymentOf(name string, plan *placed.Plan) *catalog.Deployment {
 	return d
 }
 
-func partialQuery(plan *placed.Plan, steps []int, target string) catalog.PartialQuery {
+func partialQuery(plan *placed.Plan, steps []int, target string) meta.PartialQuery {
 	var ids, lines []string
 	for _, i := range steps {
 		for _, op := range plan.Steps[i].Operators {
@@ -111,12 +110,12 @@ func partialQuery(plan *placed.Plan, steps []int, target string) catalog.Partial
 			ids, lines = append(ids, fmt.Sprint(op.ID)), append(lines, line)
 		}
 	}
-	return catalog.PartialQuery{Target: target, Operators: strings.Join(ids, " "), Plan: strings.Join(lines, "; ")}
+	return meta.PartialQuery{Target: target, Operators: strings.Join(ids, " "), Plan: strings.Join(lines, "; ")}
 }
 
 var placementSchema = columns("id INT, operator, node, rows_per_s DOUBLE, bytes_per_s DOUBLE, cost DOUBLE")
 
-func (r *run) explainPlacement(c sql.Bound, result *Result) error {
+func (r *run) explainPlacement(c meta.Bound, result *Result) error {
 	p, err := r.placeAndKeep(c, &losses{})
 	if err != nil {
 		return err
@@ -143,7 +142,7 @@ func rounded(x float64) batch.Value {
 
 var delaySchema = columns("caused_at DOUBLE, emitted_at DOUBLE, delay DOUBLE")
 
-func (r *run) explainDelay(c sql.Bound, result *Result) error {
+func (r *run) explainDelay(c meta.Bound, result *Result) error {
 	p, err := r.place(c, &losses{})
 	if err != nil {
 		return err
@@ -165,7 +164,7 @@ func (r *run) explainDelay(c sql.Bound, result *Result) error {
 }
 
 // give sends rows to the command's sink, or else makes them the result.
-func (r *run) give(c sql.Bound, result *Result, schema batch.Schema, produce func(emitter) error) (err error) {
+func (r *run) give(c meta.Bound, result *Result, schema batch.Schema, produce func(emitter) error) (err error) {
 	if c.Sink == nil {
 		return result.start(schema, produce)
 	}

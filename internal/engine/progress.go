@@ -4,8 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 )
 
 // Progress is how much input a statement has read.
@@ -18,7 +18,7 @@ type Progress struct {
 type meter struct {
 	rows    atomic.Int64
 	mu      sync.Mutex
-	readers []adapters.Reader
+	readers []codec.Reader
 	closed  Progress // of the readers that are gone
 }
 
@@ -38,7 +38,7 @@ func (m *meter) progress() Progress {
 	return p
 }
 
-func (m *meter) watch(r adapters.Reader) meteredReader {
+func (m *meter) watch(r codec.Reader) meteredReader {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.readers = append(m.readers, r)
@@ -46,7 +46,7 @@ func (m *meter) watch(r adapters.Reader) meteredReader {
 }
 
 type meteredReader struct {
-	adapters.Reader
+	codec.Reader
 	meter *meter
 	index int
 }

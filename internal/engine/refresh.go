@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
-	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // refresh puts what a query gives over history in the place of its target's rows between two times. It returns how many that is.
-func (r *run) refresh(c sql.Bound) (rows int64, err error) {
+func (r *run) refresh(c meta.Bound) (rows int64, err error) {
 	e := r.engine
 	chunks, err := r.collect(c.Plan)
 	if err != nil {
@@ -58,8 +58,8 @@ func (r *run) refresh(c sql.Bound) (rows int64, err error) {
 			return put((&batch.Batch{Cols: b.Cols, N: b.N, Sel: sel}).Clone())
 		}
 	}
-	bounds := []storage.Bound{{Column: target.layout.Time, Operator: ">=", Value: from}, {Column: target.layout.Time, Operator: "<=", Value: to}}
-	err = txn.Rewrite(r.ctx, target.id, target.layout, bounds, func(old *storage.Reader, keep func(*batch.Batch) error) (bool, error) {
+	bounds := []durable.Bound{{Column: target.layout.Time, Operator: ">=", Value: from}, {Column: target.layout.Time, Operator: "<=", Value: to}}
+	err = txn.Rewrite(r.ctx, target.id, target.layout, bounds, func(old durable.Reader, keep func(*batch.Batch) error) (bool, error) {
 		return true, old.Each(only(false, keep, new(int64)))
 	})
 	if err != nil {
@@ -74,11 +74,11 @@ func (r *run) refresh(c sql.Bound) (rows int64, err error) {
 
 // snapshot returns just the rows that the running queries have had. A writer waits for
 // their lock after it commits, so each can put this off only once.
-func (d *delivery) snapshot() *storage.Snapshot {
+func (d *delivery) snapshot() durable.Snapshot {
 	for {
 		d.complete()
 		view := d.run.engine.store.Snapshot()
-		if view.Position == d.run.engine.queries.tail.Position() {
+		if view.Position() == d.run.engine.queries.tail.Position() {
 			return view
 		}
 		view.Close()
@@ -87,15 +87,15 @@ func (d *delivery) snapshot() *storage.Snapshot {
 
 // rerun gives what the query would have given by now, had all the stored rows come to it in
 // time order. The input does not end, so what the query has yet to give itself is left to it.
-func (q *standing) rerun(r *run, view *storage.Snapshot, emit emitter) error {
+func (q *standing) rerun(r *run, view durable.Snapshot, emit emitter) error {
 	twin := *q.livePlan
 	r.settings, r.view, twin.run = q.run.settings, view, r
 	if err := twin.prepare(func(err error) error { return err }); err != nil {
 		return err
 	}
-	s := &subscription{livePlan: &twin, emit: emit}
-	s.start(&s.graph, s)
-	if err := s.feedHistory(&s.graph, view, func() bool { return !s.ended }); err != nil {
+	s := &subscription{livePlan: &twin, emit: emit, graph: exec.NewGraph()}
+	s.start(s.graph, s)
+	if err := s.feedHistory(s.graph, view, func() bool { return !s.ended }); err != nil {
 		return err
 	}
 	s.inGraph.Level(q.inGraph) // the newest rows may have been deleted
@@ -109,7 +109,7 @@ func (r *run) refreshed(q *standing, from int64) (stored, error) {
 		return stored{}, fmt.Errorf("%s is not running: its state is %s\nhint: first run START QUERY %s", q.Name, q.state(), q.Name)
 	} else if q.outbox != nil {
 		return stored{}, fmt.Errorf("%s sends its rows to a sink, where they cannot be replaced", q.Name)
-	} else if i := slices.IndexFunc(q.fed, func(s *catalog.Stream) bool { return !s.Options.Has("retention") }); i >= 0 {
+	} else if i := slices.IndexFunc(q.fed, func(s *meta.Stream) bool { return !s.Options.Has("retention") }); i >= 0 {
 		return stored{}, fmt.Errorf("%s stores no rows to compute the results from\nhint: a live stream does with the option retention", q.fed[i].Name)
 	} else if q.sink.layout.Time < 0 {
 		return stored{}, fmt.Errorf("%s has no event time to tell which rows to replace", q.sink.name)

@@ -10,12 +10,14 @@ import (
 	"sync"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
-	"github.com/moteql/moteql/sql"
 	"github.com/moteql/moteql/storage"
 )
 
@@ -29,14 +31,14 @@ type run struct {
 	meter    meter
 	// For its jobs: their priority, the links of those that it has installed, and whether it brings a stream's rows from their node.
 	priority      int
-	preparing     []*catalog.Stream
+	preparing     []*meta.Stream
 	relaying      bool
 	standing      bool  // its live plan is that of a standing query
 	undistributed error // why the last plan that was optimised could not be given to the cluster
 	warnings      []string
 	notes         []string
-	view          *storage.Snapshot            // unless nil, what all of its plans see
-	stats         map[*algebra.Node]exec.Stats // set for EXPLAIN ANALYZE
+	view          durable.Snapshot                 // unless nil, what all of its plans see
+	stats         map[*algebra.Node]dataflow.Stats // set for EXPLAIN ANALYZE
 }
 
 func (s *Session) newRun(ctx context.Context) *run {
@@ -113,13 +115,13 @@ func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (e
 	}
 	reading, interrupt := context.WithCancel(r.ctx)
 	defer interrupt()
-	env := exec.Env{
+	env := dataflow.Env{
 		BatchRows: r.settings.batchRows, MemoryLimit: r.settings.memoryLimit, RestoreAtEachStep: r.settings.restore,
 		Threads: r.settings.threads, Spiller: spill, Open: r.opener(reading, view, boundsOf(plan), lost), Interrupt: interrupt,
 		Rejected: lost.reject(&r.engine.errors), Late: lost.late,
 	}
 	if r.stats != nil {
-		env.Measure = func(n *algebra.Node, s exec.Stats) { r.stats[n] = s }
+		env.Measure = func(n *algebra.Node, s dataflow.Stats) { r.stats[n] = s }
 	} else {
 		plan = planner.SplitOverCores(plan, r.settings.threads)
 	}
@@ -127,9 +129,9 @@ func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (e
 }
 
 // opener returns the function that opens sources, which several goroutines may call.
-func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*algebra.Scan][]storage.Bound, lost *losses) func(*algebra.Scan, []int, func(*algebra.BadRow)) (exec.Reader, error) {
+func (r *run) opener(ctx context.Context, view durable.Snapshot, bounds map[*algebra.Scan][]durable.Bound, lost *losses) func(*algebra.Scan, []int, func(*algebra.BadRow)) (dataflow.Reader, error) {
 	var mu sync.Mutex
-	return func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (exec.Reader, error) {
+	return func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (dataflow.Reader, error) {
 		source := scan.Source
 		if isLink(source) || source.File() && r.engine.elsewhere(source) {
 			rows, err := r.readJob(ctx, source, columns, lost)
@@ -150,7 +152,7 @@ func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*al
 		mu.Lock()
 		r.scope.opened = append(r.scope.opened, source)
 		mu.Unlock()
-		file, err := adapters.Open(ctx, adapters.Request{
+		file, err := adapters.Open(ctx, codec.Request{
 			Source: source, Columns: columns, BatchRows: r.settings.batchRows, Threads: r.settings.threads, Rejected: rejected,
 			Warn: func(message string) { lost.warn(source.Name, message) },
 		})
@@ -161,7 +163,7 @@ func (r *run) opener(ctx context.Context, view *storage.Snapshot, bounds map[*al
 	}
 }
 
-func (r *run) writeFile(c sql.Bound, schema batch.Schema, produce func(emitter) error) (rows int64, err error) {
+func (r *run) writeFile(c meta.Bound, schema batch.Schema, produce func(emitter) error) (rows int64, err error) {
 	file, err := adapters.Create(c.Name, schema, r.settings.location, c.Options)
 	if err != nil {
 		return 0, c.Locate(err)

@@ -12,12 +12,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // The states of a named query.
@@ -34,8 +34,8 @@ const (
 type queries struct {
 	// mu is held while they are given records, and guards each one.
 	mu       sync.Mutex
-	tail     *storage.Tail
-	graph    exec.Graph           // of those of exec
+	tail     durable.Tail
+	graph    dataflow.Graph       // of those of exec
 	live     []*query             // those in the graph, oldest first
 	latest   map[string]*query    // by name in lower case
 	standing []*standing          // by priority
@@ -49,7 +49,7 @@ type queries struct {
 // A query is one run of exec.
 type query struct {
 	name  string
-	sink  *catalog.Command // nil if its rows are the result
+	sink  *meta.Command // nil if its rows are the result
 	state string
 	rows  int64
 	err   error
@@ -70,7 +70,7 @@ type query struct {
 // A route is a way by which a running query turns new rows of one stream into new rows of another.
 type route struct{ From, To string }
 
-// Push and End make a query an exec.Consumer.
+// Push and End make a query an dataflow.Consumer.
 func (q *query) Push(b *batch.Batch) error {
 	defer signal(q.ready)
 	q.rows += int64(b.N)
@@ -113,7 +113,7 @@ func (qs *queries) checkUnused(name string) error {
 		}
 	}
 	for _, q := range qs.standing {
-		if slices.ContainsFunc(q.Streams, func(s *catalog.Stream) bool { return (s.ID != 0 || s.Kind == "sink") && is(s.Name) }) {
+		if slices.ContainsFunc(q.Streams, func(s *meta.Stream) bool { return (s.ID != 0 || s.Kind == "sink") && is(s.Name) }) {
 			return fmt.Errorf("cannot drop or replace %s: the query %s uses it\nhint: first run DROP QUERY %s", name, q.Name, q.Name)
 		}
 	}
@@ -123,7 +123,7 @@ func (qs *queries) checkUnused(name string) error {
 // forget is for a name that has a new meaning, or none.
 func (qs *queries) forget(name string) { delete(qs.latest, strings.ToLower(name)) }
 
-func (r *run) kill(c sql.Bound) error {
+func (r *run) kill(c meta.Bound) error {
 	qs := &r.engine.queries
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
@@ -203,13 +203,13 @@ func (qs *queries) checkRoutes(name string, routes []route) error {
 }
 
 // routesTo lists the plan's routes, given where its rows go, which may be nil.
-func (p *livePlan) routesTo(sink *catalog.Command) (routes []route) {
+func (p *livePlan) routesTo(sink *meta.Command) (routes []route) {
 	for _, n := range p.plan.Operators() {
 		if op, ok := n.Op.(*algebra.Reorder); ok && op.LateInto != "" && exec.Live(n) {
 			routes = append(routes, route{op.Stream, op.LateInto})
 		}
 	}
-	for i := 0; sink != nil && sink.Verb == catalog.Insert && i < len(p.origins); i++ {
+	for i := 0; sink != nil && sink.Verb == meta.Insert && i < len(p.origins); i++ {
 		routes = append(routes, route{p.origins[i], sink.Stream.Name})
 	}
 	return routes
@@ -244,7 +244,7 @@ func (e *Engine) status(name string) (batch.Schema, *batch.Batch) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	var row []batch.Value
-	var fed []*catalog.Stream
+	var fed []*meta.Stream
 	if q := qs.standingNamed(name); q != nil && qs.named(name) == nil {
 		row, fed = []batch.Value{text(q.Name), text(q.state()), integer(q.Rows), integer(q.lateRows() + e.lateElsewhere(q.Fed)), integer(0), text(firstLine(q.err))}, q.Fed
 	} else {

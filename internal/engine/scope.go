@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // A scope is the database as one statement sees it. It is a sql.SchemaSource.
@@ -20,11 +20,11 @@ type scope struct {
 	inferred  map[string][]algebra.SourceColumn // of the files named in FROM
 	opened    []*algebra.Source
 	// named has the definitions that the statement has asked for. Unless it is nil, frozen stands in for the catalog.
-	named, frozen []*catalog.Stream
+	named, frozen []*meta.Stream
 	queries       map[string]queryText // both, for standing queries
 	// unnamed has the links that its plans read. Unless it is nil, links has those that a standing query was created with.
-	unnamed []*catalog.Stream
-	links   map[int]*catalog.Stream
+	unnamed []*meta.Stream
+	links   map[int]*meta.Stream
 	pins    bool
 	// sites names the node of each step of a standing query, if some were given to nodes with a URL.
 	sites []string
@@ -34,14 +34,14 @@ type scope struct {
 	widened, whole bool
 }
 
-func (s *scope) Stream(name string) (*catalog.Stream, bool) {
+func (s *scope) Stream(name string) (*meta.Stream, bool) {
 	if i := slices.IndexFunc(systemTables, func(t systemTable) bool { return strings.EqualFold(t.name, name) }); i >= 0 {
 		t := systemTables[i]
 		rows := sync.OnceValue(func() rowSource { return chunksOf(t.rows(s.run)) })
 		s.rows[t.name] = func() func() (*batch.Batch, error) { return rows()() }
 		return t.definition(), true
 	}
-	isIt := func(other *catalog.Stream) bool { return strings.EqualFold(other.Name, name) }
+	isIt := func(other *meta.Stream) bool { return strings.EqualFold(other.Name, name) }
 	stream, ok := s.run.engine.catalog.Stream(name)
 	if i := slices.IndexFunc(s.frozen, isIt); i >= 0 {
 		return s.frozen[i], true
@@ -62,7 +62,7 @@ func (s *scope) Pins() bool { return s.pins || s.links == nil && s.run.engine.re
 
 func (s *scope) Warn(message string) { s.run.warn(message) }
 
-func (s *scope) Streams() []*catalog.Stream {
+func (s *scope) Streams() []*meta.Stream {
 	all := s.run.engine.catalog.Streams()
 	for _, t := range systemTables {
 		all = append(all, t.definition())

@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/simulate"
 	"github.com/moteql/moteql/sql"
 )
@@ -98,90 +98,90 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 	}
 }
 
-func (r *run) perform(c sql.Bound) (result *Result, err error) {
+func (r *run) perform(c meta.Bound) (result *Result, err error) {
 	result = &Result{Zone: r.settings.location, run: r}
 	switch c.Verb {
-	case catalog.Nothing:
-	case catalog.Query:
+	case meta.Nothing:
+	case meta.Query:
 		if result.Plain = c.Plain; exec.Live(c.Plan) {
 			err = r.subscribe(c, result)
 		} else {
 			err = result.start(c.Plan.Schema, r.rowsOf(c.Plan))
 		}
-	case catalog.Explain, catalog.Analyze:
+	case meta.Explain, meta.Analyze:
 		result.Plain = true
 		err = result.start(batch.Schema{{Name: "plan", Type: batch.Text}}, func(emit emitter) error {
 			if exec.Live(c.Plan) {
 				return r.explainLive(c, emit)
 			}
-			return r.explainPlan(r.optimizeHere(c.Plan), c.Verb == catalog.Analyze, emit)
+			return r.explainPlan(r.optimizeHere(c.Plan), c.Verb == meta.Analyze, emit)
 		})
-	case catalog.Create:
+	case meta.Create:
 		result.Affected, err = r.create(c)
-	case catalog.Drop:
+	case meta.Drop:
 		err = r.drop(c.Stream)
-	case catalog.Insert:
+	case meta.Insert:
 		result.Affected, err = r.insert(c.Command)
-	case catalog.Update, catalog.Delete:
+	case meta.Update, meta.Delete:
 		result.Affected, err = r.change(c.Command)
-	case catalog.AlterOptions:
+	case meta.AlterOptions:
 		err = r.alterOptions(c)
-	case catalog.Alter:
+	case meta.Alter:
 		err = r.alter(c.Command)
-	case catalog.Subscribe:
+	case meta.Subscribe:
 		err = r.subscribe(c, result)
-	case catalog.SetVariable:
+	case meta.SetVariable:
 		err = r.setVariable(c)
-	case catalog.Rebalance:
+	case meta.Rebalance:
 		err = r.rebalance(c, result)
-	case catalog.Upkeep:
+	case meta.Upkeep:
 		err = r.upkeep(c)
-	case catalog.CreateQuery:
+	case meta.CreateQuery:
 		err = r.createQuery(c)
-	case catalog.DropQuery, catalog.StartQuery, catalog.StopQuery:
+	case meta.DropQuery, meta.StartQuery, meta.StopQuery:
 		err = r.controlQuery(c)
-	case catalog.RefreshQuery:
+	case meta.RefreshQuery:
 		result.Affected, err = r.refresh(c)
-	case catalog.Copy:
+	case meta.Copy:
 		result.Affected, err = r.writeFile(c, c.Plan.Schema, r.rowsOf(c.Plan))
-	case catalog.Set:
+	case meta.Set:
 		err = r.session.set(c)
-	case catalog.Define:
+	case meta.Define:
 		if err = r.engine.define(c.Streams); err != nil {
 			err = c.Locate(err)
 		}
-	case catalog.DefineType:
+	case meta.DefineType:
 		err = r.engine.defineType(c)
-	case catalog.DefineTransformer:
+	case meta.DefineTransformer:
 		err = r.defineTransformer(c)
-	case catalog.Exec:
+	case meta.Exec:
 		err = r.startQuery(c, result)
-	case catalog.Kill:
+	case meta.Kill:
 		err = r.kill(c)
-	case catalog.Status:
+	case meta.Status:
 		schema, row := r.engine.status(c.Stream.Name)
 		err = result.start(schema, func(emit emitter) error { return emit(row) })
-	case catalog.ExplainAQL:
+	case meta.ExplainAQL:
 		err = r.explainAQL(c, result)
-	case catalog.Visualize:
+	case meta.Visualize:
 		err = r.visualize(c, result)
-	case catalog.ChangeNetwork:
+	case meta.ChangeNetwork:
 		err = r.changeNetwork(c)
-	case catalog.InsertNetwork:
+	case meta.InsertNetwork:
 		result.Affected, err = r.insertNetwork(c)
-	case catalog.AnalyzeStream:
+	case meta.AnalyzeStream:
 		err = r.analyze(c)
-	case catalog.VisualizeNetwork:
+	case meta.VisualizeNetwork:
 		err = r.visualizeNetwork(c, result)
-	case catalog.ExplainPlacement:
+	case meta.ExplainPlacement:
 		err = r.explainPlacement(c, result)
-	case catalog.ExplainDelay:
+	case meta.ExplainDelay:
 		err = r.explainDelay(c, result)
-	case catalog.ExplainFor:
+	case meta.ExplainFor:
 		err = r.explainFor(c, result)
-	case catalog.Export:
+	case meta.Export:
 		err = r.export(c, result)
-	case catalog.Simulate:
+	case meta.Simulate:
 		err = r.simulate(c, result)
 	default:
 		err = fmt.Errorf("no way to carry out the verb %d", c.Verb)

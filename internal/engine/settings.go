@@ -12,8 +12,8 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/suggest"
-	"github.com/moteql/moteql/sql"
 )
 
 type settings struct {
@@ -87,7 +87,7 @@ func setCount(field *int, name, value string, least, most int) error {
 	return nil
 }
 
-func (s *Session) set(c sql.Bound) error {
+func (s *Session) set(c meta.Bound) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var names []string

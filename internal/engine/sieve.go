@@ -6,17 +6,19 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
 )
 
 // A sieve turns messages into the rows of a stream. Unlike a checker, it passes over those that no query could read.
 type sieve struct {
-	of *catalog.Stream
+	of *meta.Stream
 	stored
 	scan      *algebra.Node
 	byArrival bool
@@ -25,13 +27,13 @@ type sieve struct {
 	device  int
 
 	source  *algebra.Source
-	decoder *adapters.Decoder
-	step    *exec.Step
+	decoder codec.Decoder
+	step    dataflow.Step
 	pushed  int64 // rows that the step has had
 	put     func(*batch.Batch)
 }
 
-func newSieve(e *Engine, of *catalog.Stream) (s *sieve, err error) {
+func newSieve(e *Engine, of *meta.Stream) (s *sieve, err error) {
 	lenient := *of
 	if !of.Fed() {
 		lenient.Options = algebra.Options{"on_error": {"null"}}
@@ -73,12 +75,12 @@ func (s *sieve) sift(messages []connector.Message, reject func(message int, bad 
 			return nil
 		}
 		var skipped []int
-		s.step.Rejected = func(bad *algebra.BadRow) {
+		s.step.OnRejected(func(bad *algebra.BadRow) {
 			row := int(bad.Line - s.pushed - 1)
 			if times.scanned(int(origins[row]), bad); s.source.Skips(bad) {
 				skipped = append(skipped, row)
 			}
-		}
+		})
 		s.put = func(b *batch.Batch) {
 			left := origins
 			if skipped != nil {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/internal/simulate"
-	"github.com/moteql/moteql/sql"
 )
 
-func (r *run) simulate(c sql.Bound, result *Result) error {
+func (r *run) simulate(c meta.Bound, result *Result) error {
 	lost := &losses{} // of all readings of the sources, so that each is told once
 	p, err := r.placeAndKeep(c, lost)
 	if err != nil {

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // checkColumns refuses a sink that takes only one set of columns, if the queries that write to it differ in theirs.
 // A query that is about to start stands in for any of its name; with "" there is none. The caller holds the lock of the queries.
-func (e *Engine) checkColumns(sink *catalog.Stream, starting string) error {
+func (e *Engine) checkColumns(sink *meta.Stream, starting string) error {
 	if c, _ := connector.Named(sink.Options.Get("connector")); sink.Kind != "sink" || c.Sink == nil || c.Sink.Uniform == nil || !c.Sink.Uniform(sink.Options) {
 		return nil
 	}
@@ -32,8 +32,8 @@ func (e *Engine) checkColumns(sink *catalog.Stream, starting string) error {
 // writersTo returns the names of the columns of each query that may yet give a sink rows.
 func (e *Engine) writersTo(sink string) map[string][]string {
 	writers := map[string][]string{}
-	note := func(query string, insert *catalog.Command) {
-		if insert != nil && insert.Verb == catalog.Insert && strings.EqualFold(insert.Stream.Name, sink) {
+	note := func(query string, insert *meta.Command) {
+		if insert != nil && insert.Verb == meta.Insert && strings.EqualFold(insert.Stream.Name, sink) {
 			writers[query] = insert.Stream.Schema().Names()
 		}
 	}

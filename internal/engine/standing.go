@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
-	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 // A standing query is one of CREATE QUERY. All that outlasts the process is in notes of the
@@ -31,13 +31,13 @@ type standing struct {
 	// The rest is for one that runs.
 	*livePlan
 	pack   *pack
-	insert *catalog.Command
+	insert *meta.Command
 	sink   *checker // nil if the rows go to the outbox
 	outbox *outbox
 	muted  bool // while it is being restored
 	ended  bool
-	txn    *storage.Txn // for the present record, once that has given a row
-	given  int64        // rows in txn
+	txn    durable.Txn // for the present record, once that has given a row
+	given  int64       // rows in txn
 }
 
 // The prefixes of a standing query's notes. That of its definition is also that of its hold.
@@ -57,7 +57,7 @@ type standingDefinition struct {
 	Late             int64  // its late rows, when it last ceased to run
 	MemoryLimit      int64
 	// Streams, Queries and Files have all that the statement names, as they were then. Later changes do not alter its plan.
-	Streams   []*catalog.Stream
+	Streams   []*meta.Stream
 	Queries   map[string]queryText
 	Files     map[string][]algebra.SourceColumn
 	Variables map[string]batch.Type
@@ -65,8 +65,8 @@ type standingDefinition struct {
 	// Transformers names those that it uses, which cannot change while it exists.
 	Transformers []string `json:",omitempty"`
 	// Fed has the live streams that it reads. Outbox is the table for its rows, if they go to a sink.
-	Fed    []*catalog.Stream `json:",omitempty"`
-	Outbox int64             `json:",omitempty"`
+	Fed    []*meta.Stream `json:",omitempty"`
+	Outbox int64          `json:",omitempty"`
 	// Pins says that it was bound for a cluster. Links has the ID of each among Fed, by the number of the operator that it stands for.
 	Pins  bool          `json:",omitempty"`
 	Links map[int]int64 `json:",omitempty"`
@@ -88,14 +88,14 @@ type checkpoint struct {
 
 func (q *standing) note(prefix string) string { return prefix + strings.ToLower(q.Name) }
 
-func noteJSON[T any](txn *storage.Txn, name string, value T) {
+func noteJSON[T any](txn durable.Txn, name string, value T) {
 	data, _ := json.Marshal(value) // these types cannot fail
 	txn.Note(name, data)
 }
 
 func (q *standing) runs() bool { return q.livePlan != nil }
 
-// Push and End make a standing query an exec.Consumer.
+// Push and End make a standing query an dataflow.Consumer.
 func (q *standing) Push(b *batch.Batch) error {
 	if q.muted || q.pack.taking && q.pack.position <= q.Through {
 		return nil
@@ -126,7 +126,7 @@ func (q *standing) touch() {
 	}
 }
 
-func (q *standing) pending() *storage.Txn {
+func (q *standing) pending() durable.Txn {
 	if q.txn == nil {
 		q.txn = q.run.engine.store.Begin()
 	}
@@ -134,7 +134,7 @@ func (q *standing) pending() *storage.Txn {
 }
 
 // begin starts the query's operators, with no state, after the record at a position.
-func (q *standing) begin(p *livePlan, insert *catalog.Command, position int64) (err error) {
+func (q *standing) begin(p *livePlan, insert *meta.Command, position int64) (err error) {
 	if insert.Stream.Kind == "sink" {
 		q.outbox = newOutbox(insert.Stream, q.Outbox, q.Zone)
 	} else if q.sink, err = newChecker(insert); err != nil {
@@ -142,7 +142,7 @@ func (q *standing) begin(p *livePlan, insert *catalog.Command, position int64) (
 	}
 	q.livePlan, q.insert, q.ended, q.err = p, insert, false, nil
 	q.pack = newPack(q, position)
-	p.start(&q.pack.graph, q)
+	p.start(q.pack.graph, q)
 	return q.err
 }
 
@@ -167,7 +167,7 @@ func (q *standing) halt(cause error) {
 }
 
 // settle ends the work on a record, and returns the transaction of what came of it, or nil.
-func (q *standing) settle() (txn *storage.Txn) {
+func (q *standing) settle() (txn durable.Txn) {
 	if q.err != nil {
 		q.halt(q.err)
 		return nil
@@ -188,7 +188,7 @@ func (q *standing) settle() (txn *storage.Txn) {
 func (q *standing) shape() string { return strings.Join(planner.Explain(q.plan, nil), "\n") }
 
 // save adds a checkpoint to a transaction. With shared, the caller is to add what that collects.
-func (q *standing) save(txn *storage.Txn, shared *exec.Shared) error {
+func (q *standing) save(txn durable.Txn, shared dataflow.Shared) error {
 	if q.stale {
 		q.reload()
 	}
@@ -215,13 +215,13 @@ func (q *standing) save(txn *storage.Txn, shared *exec.Shared) error {
 }
 
 // bind binds the query's statement to the definitions that it was created on.
-func (q *standing) bind(r *run) (*catalog.Command, error) {
+func (q *standing) bind(r *run) (*meta.Command, error) {
 	r.settings.zone, r.settings.memoryLimit, r.scope.frozen, r.scope.queries = q.Zone, q.MemoryLimit, q.Streams, q.Queries
 	maps.Copy(r.scope.inferred, q.Files)
-	r.scope.pins, r.scope.links = q.Pins, map[int]*catalog.Stream{}
+	r.scope.pins, r.scope.links = q.Pins, map[int]*meta.Stream{}
 	r.scope.sites, r.standing = q.Sites, true
 	for number, id := range q.Links {
-		if i := slices.IndexFunc(q.Fed, func(s *catalog.Stream) bool { return s.ID == id }); i >= 0 {
+		if i := slices.IndexFunc(q.Fed, func(s *meta.Stream) bool { return s.ID == id }); i >= 0 {
 			r.scope.links[number] = q.Fed[i]
 		}
 	}
@@ -261,7 +261,7 @@ func (q *standing) restore(e *Engine) (err error) {
 	return q.inGraph.RestoreApart(c.State, apart)
 }
 
-func (q *standing) readProgress(store *storage.Store) error {
+func (q *standing) readProgress(store durable.Store) error {
 	return json.Unmarshal(store.Note(q.note(progressNotes)), &q.progress)
 }
 

@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
-	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/suggest"
-	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 func (qs *queries) standingNamed(name string) *standing { return qs.byName[strings.ToLower(name)] }
@@ -110,7 +109,7 @@ func (d *delivery) resume(some ...*standing) {
 
 // catchUp brings some packs as far as the others are, and puts them among those.
 // Each waits until the log has been read up to its own place, so a record costs nothing for those that are past it.
-func (d *delivery) catchUp(tail *storage.Tail, waiting ...*pack) {
+func (d *delivery) catchUp(tail durable.Tail, waiting ...*pack) {
 	qs, packs := &d.run.engine.queries, []*pack(nil)
 	slices.SortStableFunc(waiting, func(a, b *pack) int { return cmp.Compare(a.position, b.position) })
 	behind := func() bool {
@@ -128,7 +127,7 @@ func (d *delivery) catchUp(tail *storage.Tail, waiting ...*pack) {
 				waiting = nil
 				break
 			}
-			d.give(packs, tail, record, func(exec.Late) {}, func() {})
+			d.give(packs, record, func(dataflow.Late) {}, func() {})
 		}
 		d.saveIfDue(packs)
 		_ = d.commit() // the queries have been told
@@ -136,7 +135,7 @@ func (d *delivery) catchUp(tail *storage.Tail, waiting ...*pack) {
 	qs.packs = merged(slices.Concat(qs.packs, packs, waiting))
 }
 
-func (qs *queries) find(c sql.Bound) (*standing, error) {
+func (qs *queries) find(c meta.Bound) (*standing, error) {
 	if q := qs.standingNamed(c.Name); q != nil {
 		return q, nil
 	}
@@ -148,7 +147,7 @@ func (qs *queries) find(c sql.Bound) (*standing, error) {
 }
 
 // controlQuery carries out START, STOP and DROP QUERY.
-func (r *run) controlQuery(c sql.Bound) error {
+func (r *run) controlQuery(c meta.Bound) error {
 	e, d := r.engine, &delivery{run: r}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
@@ -161,14 +160,14 @@ func (r *run) controlQuery(c sql.Bound) error {
 	txn, next := e.store.Begin(), q.standingDefinition
 	d.unshares = e.store.Note(q.note(sharesNotes)) != nil
 	switch {
-	case c.Verb == catalog.DropQuery:
+	case c.Verb == meta.DropQuery:
 		for _, prefix := range []string{queryNotes, progressNotes, checkpointNotes, sharesNotes} {
 			txn.Note(q.note(prefix), nil)
 		}
 		txn.Hold(q.note(queryNotes), 0)
 	case q.State == finished:
 		return c.Locate(fmt.Errorf("%s has given all its rows\nhint: to run it anew, use CREATE OR REPLACE QUERY", q.Name))
-	case c.Verb == catalog.StartQuery:
+	case c.Verb == meta.StartQuery:
 		next.State = running
 		noteJSON(txn, q.note(queryNotes), next)
 	default:
@@ -183,12 +182,12 @@ func (r *run) controlQuery(c sql.Bound) error {
 	if err != nil {
 		return err
 	}
-	if q.standingDefinition = next; c.Verb != catalog.StartQuery {
+	if q.standingDefinition = next; c.Verb != meta.StartQuery {
 		q.halt(nil)
 	} else if d.creating = q; !q.runs() {
 		d.resume(q)
 	}
-	if c.Verb == catalog.DropQuery {
+	if c.Verb == meta.DropQuery {
 		e.queries.delist(q.Name)
 		q.State = finished
 		e.couriers.writerGone()

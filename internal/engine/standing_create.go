@@ -8,11 +8,12 @@ import (
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
-func (r *run) createQuery(c sql.Bound) error {
+func (r *run) createQuery(c meta.Bound) error {
 	e, qs := r.engine, &r.engine.queries
 	if !exec.Live(c.Sink.Plan) {
 		return c.Locate(errors.New("the query reads no stored or live stream, so it would never get a new row\nhint: to run it once, use INSERT … SELECT"))
@@ -69,16 +70,16 @@ func (r *run) createQuery(c sql.Bound) error {
 	err = admit()
 	qs.mu.Unlock()
 	if err = cmp.Or(err, p.updateVariables()); err == nil {
-		err = q.begin(p, insert, view.Position)
+		err = q.begin(p, insert, view.Position())
 	}
 	if err == nil {
 		err = p.submit(e.failing(p))
 	}
 	// The history is read while others go on. Its rows commit with the definition, so a crash leaves both or neither.
 	if err == nil && c.FromBeginning {
-		q.pack.graph.Context = r.ctx
-		err = p.feedHistory(&q.pack.graph, view, func() bool { return !q.ended })
-		q.pack.graph.Context = nil
+		q.pack.graph.InterruptAt(r.ctx)
+		err = p.feedHistory(q.pack.graph, view, func() bool { return !q.ended })
+		q.pack.graph.InterruptAt(nil)
 	}
 	if err = cmp.Or(err, q.err); err != nil {
 		q.halt(err)
@@ -93,7 +94,7 @@ func (r *run) createQuery(c sql.Bound) error {
 }
 
 // launch puts a query that has been prepared among the others, if admit still lets it, and starts its sources.
-func (r *run) launch(q *standing, tail *storage.Tail, history bool, admit func() error) (_ []*intake, err error) {
+func (r *run) launch(q *standing, tail durable.Tail, history bool, admit func() error) (_ []*intake, err error) {
 	e, d := r.engine, &delivery{run: r, creating: q}
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
@@ -139,7 +140,7 @@ func (p *livePlan) inferredFiles() map[string][]algebra.SourceColumn {
 }
 
 // register commits a new query with its first checkpoint, and all at once with some transactions before it.
-func (d *delivery) register(q *standing, before ...*storage.Txn) error {
+func (d *delivery) register(q *standing, before ...durable.Txn) error {
 	e := d.run.engine
 	noteJSON(q.pending(), q.note(queryNotes), q.standingDefinition)
 	if !q.ended {

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 // keepIfSame reports whether a query would replace one that runs and is no different. If so it returns the sources of that.
-func (e *Engine) keepIfSame(c sql.Bound, q *standing) (sources []*intake, kept bool) {
+func (e *Engine) keepIfSame(c meta.Bound, q *standing) (sources []*intake, kept bool) {
 	e.queries.mu.Lock()
 	defer e.queries.mu.Unlock()
 	old := e.queries.standingNamed(q.Name)
@@ -38,7 +38,7 @@ func (q *standing) essence() []byte {
 			lean.Options, lean.Zone = nil, ""
 		} else if s.Fed() {
 			lean.Options = maps.Clone(s.Options)
-			maps.DeleteFunc(lean.Options, func(name string, _ []string) bool { return !catalog.FixedOption(name) && name != "on_error" })
+			maps.DeleteFunc(lean.Options, func(name string, _ []string) bool { return !meta.FixedOption(name) && name != "on_error" })
 		}
 		d.Streams = append(d.Streams, &lean)
 	}
@@ -47,15 +47,15 @@ func (q *standing) essence() []byte {
 }
 
 // succeed registers a query in the place of any of its name. Each record is for one of the two, unless the new one has read the history.
-func (d *delivery) succeed(q *standing, tail *storage.Tail, history bool) error {
+func (d *delivery) succeed(q *standing, tail durable.Tail, history bool) error {
 	e := d.run.engine
 	d.complete()
 	old := e.queries.standingNamed(q.Name)
-	if old == nil || old.State == finished || history && !slices.ContainsFunc(old.Fed, func(s *catalog.Stream) bool { return s.Passing() || !s.Fed() }) {
+	if old == nil || old.State == finished || history && !slices.ContainsFunc(old.Fed, func(s *meta.Stream) bool { return s.Passing() || !s.Fed() }) {
 		return d.register(q)
 	}
-	if old.State != failed && slices.ContainsFunc(old.Fed, func(s *catalog.Stream) bool {
-		return isLink(&s.Source) && !slices.ContainsFunc(q.Fed, func(other *catalog.Stream) bool { return other.ID == s.ID })
+	if old.State != failed && slices.ContainsFunc(old.Fed, func(s *meta.Stream) bool {
+		return isLink(&s.Source) && !slices.ContainsFunc(q.Fed, func(other *meta.Stream) bool { return other.ID == s.ID })
 	}) {
 		d.run.warn(fmt.Sprintf("the query %s ran on other nodes: the new one does not get the rows that were on their way there, or waiting out their lateness", old.Name))
 	}
@@ -89,7 +89,7 @@ func (d *delivery) succeed(q *standing, tail *storage.Tail, history bool) error 
 }
 
 // skipTo passes over the rows of the records up to a position, and heeds all else in them.
-func (q *standing) skipTo(tail *storage.Tail, position int64) error {
+func (q *standing) skipTo(tail durable.Tail, position int64) error {
 	for tail.Position() < position {
 		record, err := tail.Next()
 		if err != nil {
@@ -113,7 +113,7 @@ func (q *standing) hasUnread(e *Engine) bool {
 		record, err := tail.Next()
 		if record == nil {
 			return err != nil
-		} else if slices.ContainsFunc(record.Changes, func(c *storage.Change) bool { return saved.input(c.Table) != nil && c.Rows() > 0 }) {
+		} else if slices.ContainsFunc(record.Changes, func(c durable.Change) bool { return saved.input(c.Table) != nil && c.Rows > 0 }) {
 			return true
 		}
 	}

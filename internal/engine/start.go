@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // startQuery carries out exec.
-func (r *run) startQuery(c sql.Bound, result *Result) error {
+func (r *run) startQuery(c meta.Bound, result *Result) error {
 	plan := c.Plan
 	if c.Sink != nil {
 		plan = c.Sink.Plan
@@ -41,7 +40,7 @@ func (r *run) startQuery(c sql.Bound, result *Result) error {
 }
 
 // startLive starts a plan whose tables were read after the record at before, and then its sources.
-func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) (_ []*intake, err error) {
+func (r *run) startLive(c meta.Bound, p *livePlan, before int64, result *Result) (_ []*intake, err error) {
 	qs := &r.engine.queries
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
@@ -56,7 +55,7 @@ func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) 
 	}
 	qs.remember(q)
 	qs.live = append(qs.live, q)
-	p.start(&qs.graph, q)
+	p.start(qs.graph, q)
 	if (&delivery{run: r, starting: q}).complete(); q.err != nil {
 		return nil, q.err
 	}
@@ -70,18 +69,18 @@ func (r *run) startLive(c sql.Bound, p *livePlan, before int64, result *Result) 
 }
 
 // admit refuses a query that cannot run beside the others.
-func (r *run) admit(q *query, sink *catalog.Command) error {
+func (r *run) admit(q *query, sink *meta.Command) error {
 	qs := &r.engine.queries
 	if err := cmp.Or(qs.checkIdle(q.name), r.engine.checkDefined(r.scope.named), r.engine.checkTransformers(q.bound), qs.checkRoutes(q.name, q.routes)); err != nil {
 		return err
 	}
-	if sink != nil && sink.Verb == catalog.Insert {
+	if sink != nil && sink.Verb == meta.Insert {
 		if err := r.engine.checkColumns(sink.Stream, q.name); err != nil {
 			return err
 		}
 	}
 	for _, other := range qs.live {
-		if file, ok := other.outlet.(*fileOutlet); ok && sink != nil && sink.Verb == catalog.Copy && file.path == sink.Name {
+		if file, ok := other.outlet.(*fileOutlet); ok && sink != nil && sink.Verb == meta.Copy && file.path == sink.Name {
 			return fmt.Errorf("the running query %s writes %s already\nhint: choose another file", other.name, file.path)
 		}
 	}
@@ -94,7 +93,7 @@ func (r *run) admit(q *query, sink *catalog.Command) error {
 }
 
 // runFinite runs a query like the SELECT, COPY or INSERT that it is, under the eyes of status and kill.
-func (r *run) runFinite(c sql.Bound, result *Result) error {
+func (r *run) runFinite(c meta.Bound, result *Result) error {
 	qs, q := &r.engine.queries, &query{name: c.Stream.Name, state: running}
 	r.ctx, q.cancel = context.WithCancelCause(r.ctx)
 	qs.mu.Lock()

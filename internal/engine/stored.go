@@ -7,22 +7,22 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
-	"github.com/moteql/moteql/storage"
 )
 
 // A stored is the table that holds a stream's rows.
 type stored struct {
 	name   string
 	id     int64
-	layout storage.Layout
+	layout durable.Layout
 	// offset is 1 where the event time is computed. It is then stored too, before the stream's own columns.
 	offset int
 }
 
 func storedOf(scan *algebra.Scan) stored {
 	source := scan.Source
-	s := stored{name: source.Name, id: source.ID, layout: storage.Layout{Schema: source.Schema(), Time: -1}}
+	s := stored{name: source.Name, id: source.ID, layout: durable.Layout{Schema: source.Schema(), Time: -1}}
 	s.layout.Retention, _ = literal.ParseDuration(source.Options.Get("retention")) // 'forever' is 0
 	if scan.Time >= 0 {
 		time := scan.Columns[scan.Time]
@@ -57,8 +57,8 @@ func (s stored) among(all batch.Schema) (columns []int) {
 	return columns
 }
 
-func (s stored) request(columns []int, bounds []storage.Bound, threads int) storage.Request {
-	r := storage.Request{Table: s.id, Layout: s.layout, Bounds: bounds, Threads: threads}
+func (s stored) request(columns []int, bounds []durable.Bound, threads int) durable.Request {
+	r := durable.Request{Table: s.id, Layout: s.layout, Bounds: bounds, Threads: threads}
 	for _, c := range columns {
 		r.Columns = append(r.Columns, c+s.offset)
 	}
@@ -66,8 +66,8 @@ func (s stored) request(columns []int, bounds []storage.Bound, threads int) stor
 }
 
 // boundsOf finds, for each scan of stored rows, the comparisons that all of the rows which the plan uses must pass.
-func boundsOf(plan *algebra.Node) map[*algebra.Scan][]storage.Bound {
-	bounds, uses := map[*algebra.Scan][]storage.Bound{}, map[*algebra.Scan]int{}
+func boundsOf(plan *algebra.Node) map[*algebra.Scan][]durable.Bound {
+	bounds, uses := map[*algebra.Scan][]durable.Bound{}, map[*algebra.Scan]int{}
 	for _, n := range plan.Operators() {
 		for _, input := range n.Inputs {
 			scan, ok := input.Op.(*algebra.Scan)
@@ -89,10 +89,10 @@ func boundsOf(plan *algebra.Node) map[*algebra.Scan][]storage.Bound {
 	return bounds
 }
 
-func boundOf(scan *algebra.Scan, cond *algebra.Expr) (storage.Bound, bool) {
+func boundOf(scan *algebra.Scan, cond *algebra.Expr) (durable.Bound, bool) {
 	c, ok := cond.AsComparison()
 	s := storedOf(scan)
-	b := storage.Bound{Column: s.layout.Time, Operator: c.Operator, Value: c.Value}
+	b := durable.Bound{Column: s.layout.Time, Operator: c.Operator, Value: c.Value}
 	switch {
 	case !ok:
 		return b, false
@@ -170,7 +170,7 @@ func chunksOf(chunks ...*batch.Batch) rowSource {
 }
 
 // readOwn opens a source without a path.
-func (r *run) readOwn(scan *algebra.Scan, columns []int, view *storage.Snapshot, bounds []storage.Bound) (*rowReader, error) {
+func (r *run) readOwn(scan *algebra.Scan, columns []int, view durable.Snapshot, bounds []durable.Bound) (*rowReader, error) {
 	reader := &rowReader{name: scan.Source.Name, batchRows: r.settings.batchRows}
 	if scan.Source.ID != 0 {
 		rows := view.Read(storedOf(scan).request(columns, bounds, r.settings.threads))

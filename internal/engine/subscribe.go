@@ -7,31 +7,31 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // A subscription runs in its reader's goroutine and follows the log at its own pace, so a slow one holds up nobody.
 type subscription struct {
 	*livePlan
-	graph exec.Graph
+	graph dataflow.Graph
 	emit  emitter
 	ended bool
 	err   error
 }
 
-// Push and End make a subscription an exec.Consumer.
+// Push and End make a subscription an dataflow.Consumer.
 func (s *subscription) Push(b *batch.Batch) error { return s.emit(b) }
 
 func (s *subscription) End(cause error) { s.ended, s.err = true, cause }
 
 // subscribe carries out SUBSCRIBE, and a query on live input.
-func (r *run) subscribe(c sql.Bound, result *Result) error {
+func (r *run) subscribe(c meta.Bound, result *Result) error {
 	if !exec.Live(c.Plan) {
-		if slices.ContainsFunc(r.scope.named, func(s *catalog.Stream) bool { return s.ID != 0 }) {
+		if slices.ContainsFunc(r.scope.named, func(s *meta.Stream) bool { return s.ID != 0 }) {
 			r.warn("only a stream can be followed, and not a table, so the subscription ends after the rows so far")
 		}
 		return result.start(c.Plan.Schema, r.rowsOf(c.Plan))
@@ -39,7 +39,7 @@ func (r *run) subscribe(c sql.Bound, result *Result) error {
 	var cancel context.CancelCauseFunc
 	r.ctx, cancel = context.WithCancelCause(r.ctx)
 	result.unsubscribe = func() { cancel(errAbandoned) }
-	refusal := map[bool]string{true: "cannot subscribe", false: "the query reads live input"}[c.Verb == catalog.Subscribe]
+	refusal := map[bool]string{true: "cannot subscribe", false: "the query reads live input"}[c.Verb == meta.Subscribe]
 	return result.start(c.Plan.Schema, func(emit emitter) error {
 		// There may be no row for long, and the statement has begun all the same.
 		return r.follow(c.Plan, func(err error) error { return c.Locate(fmt.Errorf("%s: %w", refusal, err)) }, func() error { return emit(nil) }, emit)
@@ -79,11 +79,12 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	if err != nil {
 		return err
 	}
-	s := &subscription{livePlan: p, emit: emit, graph: exec.Graph{Context: r.ctx}}
+	s := &subscription{livePlan: p, emit: emit, graph: exec.NewGraph()}
+	s.graph.InterruptAt(r.ctx)
 	defer s.graph.Release()
-	s.start(&s.graph, s)
+	s.start(s.graph, s)
 	defer func() {
-		if late := s.inGraph.Late() + e.lateElsewhere(p.fed); late > 0 && slices.ContainsFunc(p.fed, func(s *catalog.Stream) bool { return s.Passing() }) {
+		if late := s.inGraph.Late() + e.lateElsewhere(p.fed); late > 0 && slices.ContainsFunc(p.fed, func(s *meta.Stream) bool { return s.Passing() }) {
 			r.warn(plural(late, "late row") + " left out; raise the stream's lateness, or keep such rows with late_into")
 		} else if late > 0 {
 			r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream; raise its lateness")
@@ -92,12 +93,12 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 			r.warnings = append(r.warnings, in.lossesSince(before[in.id])...)
 		}
 	}()
-	err = s.feedHistory(&s.graph, view, func() bool { return !s.ended })
+	err = s.feedHistory(s.graph, view, func() bool { return !s.ended })
 	for view.Close(); err == nil && !s.ended; {
 		record, fault := tail.Await(waiting)
 		if err = fault; err == nil && s.heed(record) {
 			s.reload()
-			err = feed(&s.graph, tail, record, s.input, func(exec.Late) {})
+			err = feed(s.graph, record, s.input, func(dataflow.Late) {})
 		}
 	}
 	if errors.Is(context.Cause(r.ctx), errAbandoned) {

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -83,8 +83,8 @@ func columns(list string) (schema batch.Schema) {
 // text is NULL for the empty string.
 func text(s string) batch.Value { return batch.Value{Type: batch.Text, Valid: s != "", Bytes: s} }
 
-func (t systemTable) definition() *catalog.Stream {
-	s := &catalog.Stream{Kind: "table", Source: algebra.Source{Name: t.name}}
+func (t systemTable) definition() *meta.Stream {
+	s := &meta.Stream{Kind: "table", Source: algebra.Source{Name: t.name}}
 	for _, f := range t.schema {
 		s.Columns = append(s.Columns, algebra.SourceColumn{Name: f.Name, Type: f.Type})
 	}

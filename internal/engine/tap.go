@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/adapters"
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // A reservation keeps this node's log, and its sources running, for a job. So the log is the
@@ -21,13 +22,13 @@ import (
 const reservationNotes = "reserved/"
 
 type reservation struct {
-	Streams []*catalog.Stream
+	Streams []*meta.Stream
 	Started bool
 }
 
 // Reserve keeps the log from now on for a job that reads some live streams here, unless it does already.
 // Those that are not in this node's catalog must have passed Confined.
-func (e *Engine) Reserve(key string, streams []*catalog.Stream) error {
+func (e *Engine) Reserve(key string, streams []*meta.Stream) error {
 	if e.store.Note(reservationNotes+key) != nil {
 		return nil
 	}
@@ -49,7 +50,7 @@ func (e *Engine) Reserve(key string, streams []*catalog.Stream) error {
 	view.Close()
 	txn := e.store.Begin()
 	noteJSON(txn, reservationNotes+key, own)
-	txn.Hold(reservationNotes+key, view.Position+1)
+	txn.Hold(reservationNotes+key, view.Position()+1)
 	return e.store.Commit(txn)
 }
 
@@ -114,14 +115,14 @@ type Tap struct {
 	Position int64
 
 	plan  *livePlan
-	graph exec.Graph
-	tail  *storage.Tail
-	sink  exec.Sink
+	graph dataflow.Graph
+	tail  durable.Tail
+	sink  dataflow.Sink
 	err   error
 }
 
 // OpenTap begins where the reservation does, or with a state that Save gave after the record at its Position then.
-func (e *Engine) OpenTap(key string, plan *algebra.Node, memoryLimit int64, state []byte, position int64, sink exec.Sink) (*Tap, error) {
+func (e *Engine) OpenTap(key string, plan *algebra.Node, memoryLimit int64, state []byte, position int64, sink dataflow.Sink) (*Tap, error) {
 	var own reservation
 	held := e.store.Hold(reservationNotes+key) - 1
 	if state == nil {
@@ -130,7 +131,7 @@ func (e *Engine) OpenTap(key string, plan *algebra.Node, memoryLimit int64, stat
 	if json.Unmarshal(e.store.Note(reservationNotes+key), &own) != nil || position < held || position > e.store.Latest() {
 		return nil, errLogLost
 	}
-	t := &Tap{Position: position, plan: &livePlan{run: e.background(), plan: plan, fed: own.Streams}, sink: sink}
+	t := &Tap{Position: position, graph: exec.NewGraph(), plan: &livePlan{run: e.background(), plan: plan, fed: own.Streams}, sink: sink}
 	for _, n := range plan.Operators() {
 		if scan, ok := n.Op.(*algebra.Scan); ok {
 			t.plan.inputs = append(t.plan.inputs, storedOf(scan))
@@ -140,7 +141,7 @@ func (e *Engine) OpenTap(key string, plan *algebra.Node, memoryLimit int64, stat
 	if err := t.plan.prepare(func(err error) error { return err }); err != nil {
 		return nil, err
 	}
-	if t.plan.start(&t.graph, tapEnd{t}); state != nil && t.err == nil {
+	if t.plan.start(t.graph, tapEnd{t}); state != nil && t.err == nil {
 		t.err = t.plan.inGraph.Restore(state)
 	}
 	if t.err != nil {
@@ -175,14 +176,14 @@ func (t *Tap) Take() (rows int64, took bool, err error) {
 	}
 	defer t.tail.Release()
 	if t.Position = record.Position; t.plan.heed(record) {
-		err = feed(&t.graph, t.tail, record, t.plan.input, func(exec.Late) {})
+		err = feed(t.graph, record, t.plan.input, func(dataflow.Late) {})
 	}
 	for _, c := range record.Changes {
 		if t.plan.input(c.Table) == nil {
 			continue
 		}
 		// A bare scan has no order, and so passes on no watermark of itself.
-		if rows += c.Rows(); !t.plan.plan.Ordered && c.Mark != 0 && err == nil {
+		if rows += c.Rows; !t.plan.plan.Ordered && c.Mark != 0 && err == nil {
 			err = t.sink.Advance(c.Mark)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // Begin returns a session with the same settings, whose writes take effect together at Commit. It is for one goroutine at a time.
@@ -40,20 +40,20 @@ func (e *Engine) abort(t *transaction) {
 }
 
 // admits refuses what a transaction cannot take back.
-func (t *transaction) admits(verb catalog.Verb) error {
+func (t *transaction) admits(verb meta.Verb) error {
 	switch {
 	case t == nil:
 		return nil
 	case t.failure != nil:
 		return fmt.Errorf("the transaction can only be rolled back, as a statement failed: %w", t.failure)
-	case slices.Contains([]catalog.Verb{catalog.Nothing, catalog.Query, catalog.Explain, catalog.Analyze, catalog.Copy, catalog.Insert, catalog.Update, catalog.Delete}, verb):
+	case slices.Contains([]meta.Verb{meta.Nothing, meta.Query, meta.Explain, meta.Analyze, meta.Copy, meta.Insert, meta.Update, meta.Delete}, verb):
 		return nil
 	}
 	return errors.New("a transaction takes only INSERT, UPDATE, DELETE and queries\nhint: run this statement outside it")
 }
 
 // snapshot returns the stored rows as they are now, with those of the session's transaction.
-func (r *run) snapshot() (*storage.Snapshot, error) {
+func (r *run) snapshot() (durable.Snapshot, error) {
 	if t := r.session.transaction; t != nil {
 		return t.Snapshot()
 	}

@@ -10,38 +10,37 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/transformer"
-	"github.com/moteql/moteql/sql"
 )
 
-func (s *scope) Types() []*algebra.RowType { return s.run.engine.catalog.Types.All() }
+func (s *scope) Types() []*algebra.RowType { return s.run.engine.catalog.Types().All() }
 
-func (s *scope) Transformers() []*catalog.Transformer { return s.run.engine.catalog.Transformers.All() }
+func (s *scope) Transformers() []*meta.Transformer { return s.run.engine.catalog.Transformers().All() }
 
 func errExists(kind, name string) error {
 	return fmt.Errorf("the %s %s exists already\nhint: use CREATE OR REPLACE, or IF NOT EXISTS", kind, name)
 }
 
-func typesOf(t *catalog.Transformer) []algebra.RowType { return append(slices.Clone(t.In), t.Out) }
+func typesOf(t *meta.Transformer) []algebra.RowType { return append(slices.Clone(t.In), t.Out) }
 
-func (e *Engine) defineType(c sql.Bound) error {
+func (e *Engine) defineType(c meta.Bound) error {
 	defer e.lockDefinitions()()
-	if old := e.catalog.Types.Get(c.Name); old != nil && c.IfNotExists {
+	if old := e.catalog.Types().Get(c.Name); old != nil && c.IfNotExists {
 		return nil
 	} else if old != nil && !c.Replace {
 		return c.Locate(errExists("type", old.Name))
 	}
-	for _, t := range e.catalog.Transformers.All() {
+	for _, t := range e.catalog.Transformers().All() {
 		if slices.ContainsFunc(typesOf(t), func(used algebra.RowType) bool { return strings.EqualFold(used.Name, c.Name) }) {
 			return c.Locate(fmt.Errorf("cannot drop or replace %s: the transformer %s uses it\nhint: first run DROP TRANSFORMER %[2]s", c.Name, t.Name))
 		}
 	}
-	return e.catalog.Types.Put(c.Name, c.Type)
+	return e.catalog.Types().Put(c.Name, c.Type)
 }
 
-func (r *run) defineTransformer(c sql.Bound) (err error) {
+func (r *run) defineTransformer(c meta.Bound) (err error) {
 	e, t := r.engine, c.Transformer
 	var module transformer.Module
 	if t != nil {
@@ -50,7 +49,7 @@ func (r *run) defineTransformer(c sql.Bound) (err error) {
 		}
 	}
 	defer e.lockDefinitions()()
-	if old := e.catalog.Transformers.Get(c.Name); old != nil && c.IfNotExists {
+	if old := e.catalog.Transformers().Get(c.Name); old != nil && c.IfNotExists {
 		return nil
 	} else if old != nil && !c.Replace {
 		return c.Locate(errExists("transformer", old.Name))
@@ -63,11 +62,11 @@ func (r *run) defineTransformer(c sql.Bound) (err error) {
 			return c.Locate(err)
 		}
 	}
-	return e.catalog.Transformers.Put(c.Name, t)
+	return e.catalog.Transformers().Put(c.Name, t)
 }
 
 // tryModule reads a new transformer's module, sets its hash, and starts it once, so that the guest can check its types.
-func (r *run) tryModule(t *catalog.Transformer) (transformer.Module, error) {
+func (r *run) tryModule(t *meta.Transformer) (transformer.Module, error) {
 	module, err := readModule(t.Path)
 	if err != nil {
 		return module, err
@@ -104,15 +103,15 @@ func readModule(path string) (transformer.Module, error) {
 var errNoModule = errors.New("there is no such file")
 
 // keepModule stores a module ahead of its transformer, unless one of that one's types has gone meanwhile.
-func (e *Engine) keepModule(t *catalog.Transformer, module transformer.Module) error {
+func (e *Engine) keepModule(t *meta.Transformer, module transformer.Module) error {
 	for _, used := range typesOf(t) {
-		if !reflect.DeepEqual(e.catalog.Types.Get(used.Name), &used) {
+		if !reflect.DeepEqual(e.catalog.Types().Get(used.Name), &used) {
 			return fmt.Errorf("the type %s was changed meanwhile; run the statement again", used.Name)
 		}
 	}
-	if e.catalog.Modules.Get(module.Hash) != nil {
+	if e.catalog.Modules().Get(module.Hash) != nil {
 		return nil
-	} else if err := e.catalog.Modules.Put(module.Hash, (*catalog.Module)(&module)); err != nil {
+	} else if err := e.catalog.Modules().Put(module.Hash, (*meta.Module)(&module)); err != nil {
 		return err
 	}
 	e.modules.defined.Add(module)

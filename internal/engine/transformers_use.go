@@ -30,7 +30,7 @@ func (e *Engine) useTransformers(plan *algebra.Node) (done func()) {
 // checkTransformers fails if one of a plan's has gone since the plan was bound. The caller holds the lock of the queries.
 func (e *Engine) checkTransformers(plan *algebra.Node) error {
 	for _, t := range algebra.TransformsOf(plan) {
-		if current := e.catalog.Transformers.Get(t.Name); current == nil || !reflect.DeepEqual(&current.Transform, t) {
+		if current := e.catalog.Transformers().Get(t.Name); current == nil || !reflect.DeepEqual(&current.Transform, t) {
 			return fmt.Errorf("%s was dropped or replaced while the query was starting", t.Name)
 		}
 	}

@@ -12,14 +12,15 @@ import (
 
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/batch"
-	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/storage"
 )
 
-func dataOf(dir string) storage.Folder { return storage.Folder(filepath.Join(dir, "data")) }
+func dataOf(dir string) durable.Folder { return durable.Folder(filepath.Join(dir, "data")) }
 
 // upkeep carries out BACKUP or CHECKPOINT.
-func (r *run) upkeep(c sql.Bound) error {
+func (r *run) upkeep(c meta.Bound) error {
 	e := r.engine
 	if c.Name == "" {
 		if err := r.checkpoint(true); err != nil {
@@ -61,7 +62,7 @@ func Check(ctx context.Context, dir string) (lines []string, err error) {
 	findings, torn, err := storage.Check(ctx, dataOf(dir))
 	streams := c.Streams()
 	for _, f := range findings {
-		if i := slices.IndexFunc(streams, func(s *catalog.Stream) bool { return s.ID == f.Table }); i >= 0 && f.Table != 0 {
+		if i := slices.IndexFunc(streams, func(s *meta.Stream) bool { return s.ID == f.Table }); i >= 0 && f.Table != 0 {
 			verdict := "ok"
 			if len(f.Faults) > 0 {
 				verdict = "DAMAGED"

@@ -10,7 +10,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
-	"github.com/moteql/moteql/sql"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // A variable is a note in the store, so that its changes have their place in the log.
@@ -97,7 +97,7 @@ func (p *livePlan) updateVariables() error {
 	return nil
 }
 
-func (r *run) setVariable(c sql.Bound) error {
+func (r *run) setVariable(c meta.Bound) error {
 	chunks, err := r.collect(c.Plan)
 	if err != nil {
 		return err

@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
 )
 
@@ -50,7 +50,7 @@ func (r *run) explain(err error) error {
 	if !ok {
 		return err
 	}
-	declared, verb := catalog.Stream{Kind: "stream", Source: *c.Source}, "CREATE"
+	declared, verb := meta.Stream{Kind: "stream", Source: *c.Source}, "CREATE"
 	if known, ok := r.engine.catalog.Stream(c.Source.Name); ok {
 		declared.Kind, verb = known.Kind, "CREATE OR REPLACE"
 	} else {

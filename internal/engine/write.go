@@ -6,19 +6,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql"
-	"github.com/moteql/moteql/storage"
 )
 
 // A checker turns a stream's rows into stored ones. It fails on a row that no query could read.
 type checker struct {
 	stored
-	step    *exec.Step
+	step    dataflow.Step
 	columns []int // where each stored column stands among the stream's
 	view    batch.Batch
 	put     func(*batch.Batch) error
@@ -26,14 +27,14 @@ type checker struct {
 	seen    int // rows so far
 }
 
-func newChecker(c *catalog.Command) (*checker, error) {
+func newChecker(c *meta.Command) (*checker, error) {
 	k := &checker{stored: storedOf(c.Check.Op.(*algebra.Scan)), oldest: batch.EndOfTime}
 	k.columns = k.among(c.Check.Schema)
 	return k, k.start(c)
 }
 
 // start is needed again after an error.
-func (k *checker) start(c *catalog.Command) (err error) {
+func (k *checker) start(c *meta.Command) (err error) {
 	k.seen = 0
 	k.step, err = exec.NewStep(c.Check, batch.DefaultRows, batch.EndOfTime, k)
 	return err
@@ -71,13 +72,13 @@ func (k *checker) Push(b *batch.Batch) error {
 
 func (*checker) Advance(int64) error { return nil }
 
-func (k *checker) add(txn *storage.Txn, b *batch.Batch) error {
+func (k *checker) add(txn durable.Txn, b *batch.Batch) error {
 	return k.check(b, func(rows *batch.Batch) error { return txn.Add(k.id, k.layout, rows) })
 }
 
 // A transaction is writes that take effect together.
 type transaction struct {
-	*storage.Txn
+	durable.Txn
 	targets []*checker
 	failure error // of one of its statements
 }
@@ -97,7 +98,7 @@ func (r *run) transact(change func(*transaction) error) error {
 }
 
 // write is transact for changes to a command's stream.
-func (r *run) write(c *catalog.Command, change func(*storage.Txn, *checker) error) error {
+func (r *run) write(c *meta.Command, change func(durable.Txn, *checker) error) error {
 	k, err := newChecker(c)
 	if err != nil {
 		return err
@@ -139,11 +140,11 @@ func (e *Engine) commitIfDefined(t *transaction) error {
 }
 
 // insert adds all of the command's rows, or none.
-func (r *run) insert(c *catalog.Command) (rows int64, err error) {
+func (r *run) insert(c *meta.Command) (rows int64, err error) {
 	if c.Stream.Kind == "sink" {
 		return r.send(c)
 	}
-	err = r.write(c, func(txn *storage.Txn, k *checker) error {
+	err = r.write(c, func(txn durable.Txn, k *checker) error {
 		return r.execute(r.optimize(c.Plan), func(b *batch.Batch) error {
 			rows += int64(b.N)
 			return k.add(txn, b)
@@ -156,8 +157,8 @@ func (r *run) insert(c *catalog.Command) (rows int64, err error) {
 }
 
 // bindAppend binds the insertion of rows whose columns have the given names.
-func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, lenient bool) (*catalog.Command, error) {
-	source := &algebra.Source{Name: catalog.GivenRows}
+func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, lenient bool) (*meta.Command, error) {
+	source := &algebra.Source{Name: meta.GivenRows}
 	for i, name := range names {
 		source.Columns = append(source.Columns, algebra.SourceColumn{Name: name, Type: chunks[0].Cols[i].Type})
 	}
@@ -166,11 +167,11 @@ func (r *run) bindAppend(stream string, names []string, chunks []*batch.Batch, l
 }
 
 // change carries out UPDATE or DELETE, and returns how many rows matched.
-func (r *run) change(c *catalog.Command) (matched int64, err error) {
+func (r *run) change(c *meta.Command) (matched int64, err error) {
 	chosen := r.optimizeHere(c.Chosen)
 	first := chosen.Operators()[0].Op.(*algebra.Scan)
 	plan, bounds := r.optimizeHere(c.Plan), boundsOf(chosen)[first]
-	err = r.write(c, func(txn *storage.Txn, k *checker) error {
+	err = r.write(c, func(txn durable.Txn, k *checker) error {
 		// Subqueries see the rows as they were before the statement.
 		if r.view, err = r.snapshot(); err != nil {
 			return err
@@ -183,8 +184,8 @@ func (r *run) change(c *catalog.Command) (matched int64, err error) {
 				k.oldest = oldest
 			}
 		}()
-		return txn.Rewrite(r.ctx, k.id, k.layout, bounds, func(rows *storage.Reader, keep func(*batch.Batch) error) (bool, error) {
-			r.scope.rows[catalog.GivenRows] = func() func() (*batch.Batch, error) {
+		return txn.Rewrite(r.ctx, k.id, k.layout, bounds, func(rows durable.Reader, keep func(*batch.Batch) error) (bool, error) {
+			r.scope.rows[meta.GivenRows] = func() func() (*batch.Batch, error) {
 				return func() (*batch.Batch, error) {
 					b, err := rows.Next()
 					if err != nil {
@@ -196,7 +197,7 @@ func (r *run) change(c *catalog.Command) (matched int64, err error) {
 			before := matched
 			err := r.execute(plan, func(b *batch.Batch) error {
 				kept := rowsWhere(b.N, func(row int) bool { return b.Cols[len(b.Cols)-1].Ints[row] == 0 })
-				if matched += int64(b.N - len(kept)); c.Verb == catalog.Delete && len(kept) < b.N {
+				if matched += int64(b.N - len(kept)); c.Verb == meta.Delete && len(kept) < b.N {
 					b = (&batch.Batch{Cols: b.Cols, N: b.N, Sel: kept}).Clone()
 				}
 				if b.N == 0 {

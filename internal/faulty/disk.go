@@ -11,10 +11,10 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/moteql/moteql/storage"
+	"github.com/moteql/moteql/internal/durable"
 )
 
-// Disk is a storage.Disk. The zero one is empty and sound.
+// Disk is a durable.Disk. The zero one is empty and sound.
 type Disk struct {
 	mu            sync.Mutex
 	files, synced map[string]*file
@@ -77,8 +77,8 @@ func (d *Disk) change(name string, do func()) error {
 	return nil
 }
 
-// Open implements storage.Disk, as do the methods below.
-func (d *Disk) Open(name string, create bool) (storage.File, error) {
+// Open implements durable.Disk, as do the methods below.
+func (d *Disk) Open(name string, create bool) (durable.File, error) {
 	if create {
 		f := &file{disk: d}
 		return f, d.change(name, func() { d.files[name] = f })

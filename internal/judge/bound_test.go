@@ -6,21 +6,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
 	"github.com/moteql/moteql/sql"
 )
 
 // A bench binds statements and runs plans without an engine.
 type bench struct {
-	streams []*catalog.Stream
+	streams []*meta.Stream
 	rows    map[string][]tuple // of each stream, in time order
 }
 
-func (b *bench) Stream(name string) (*catalog.Stream, bool) {
+func (b *bench) Stream(name string) (*meta.Stream, bool) {
 	for _, s := range b.streams {
 		if strings.EqualFold(s.Name, name) {
 			return s, true
@@ -29,21 +30,21 @@ func (b *bench) Stream(name string) (*catalog.Stream, bool) {
 	return nil, false
 }
 
-func (b *bench) Streams() []*catalog.Stream                  { return b.streams }
+func (b *bench) Streams() []*meta.Stream                     { return b.streams }
 func (*bench) Query(string) (_, _ string, _ bool)            { return "", "", false }
 func (*bench) Variable(string, bool) *algebra.Expr           { return nil }
 func (*bench) Presume(string, batch.Value)                   {}
 func (*bench) Inspect(*algebra.Source) error                 { return nil }
-func (*bench) InspectSink(*catalog.Stream) error             { return nil }
+func (*bench) InspectSink(*meta.Stream) error                { return nil }
 func (*bench) Path(path string) (string, error)              { return path, nil }
 func (*bench) Joined(string) bool                            { return false }
 func (*bench) Pins() bool                                    { return false }
 func (*bench) Types() []*algebra.RowType                     { return nil }
-func (*bench) Transformers() []*catalog.Transformer          { return nil }
+func (*bench) Transformers() []*meta.Transformer             { return nil }
 func (*bench) Functions() []*algebra.Function                { return nil }
 func (*bench) Warn(string)                                   {}
 func (*bench) Constant(e *algebra.Expr) (batch.Value, error) { return exec.Constant(e) }
-func (*bench) Statistics(string) *catalog.Statistics         { return nil }
+func (*bench) Statistics(string) *meta.Statistics            { return nil }
 func (*bench) Counted(string) (float64, bool)                { return 0, false }
 
 // bind keeps the definitions of a script, and returns the plan of its last statement, with marks if it has any.
@@ -176,14 +177,14 @@ func optimized(plan *algebra.Node) *algebra.Node {
 // run returns all the rows of an optimised plan.
 func (b *bench) run(t *testing.T, plan *algebra.Node) (*batch.Batch, error) {
 	all := batch.New(plan.Schema.Types())
-	env := exec.Env{BatchRows: batch.DefaultRows, MemoryLimit: 1 << 30, Open: b.open}
+	env := dataflow.Env{BatchRows: batch.DefaultRows, MemoryLimit: 1 << 30, Open: b.open}
 	return all, exec.Run(t.Context(), plan, env, func(rows *batch.Batch) error {
 		all.Append(rows)
 		return nil
 	})
 }
 
-func (b *bench) open(scan *algebra.Scan, columns []int, _ func(*algebra.BadRow)) (exec.Reader, error) {
+func (b *bench) open(scan *algebra.Scan, columns []int, _ func(*algebra.BadRow)) (dataflow.Reader, error) {
 	rows := &batch.Batch{N: len(b.rows[scan.Source.Name])}
 	for _, c := range columns {
 		v := batch.NewVector(scan.Source.Columns[c].Type)

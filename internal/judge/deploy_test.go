@@ -31,7 +31,7 @@ func TestDeploy(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		query     string
-		situation planner.Situation
+		situation placed.Situation
 		change    func(*network.Network)
 		// want has a part's label and node, and a ! if it is pinned. Without it, a part is too big.
 		want []string
@@ -39,34 +39,34 @@ func TestDeploy(t *testing.T) {
 		"beside the source":      {query: hourly, want: []string{"Scan s w1!", section + " w1"}},
 		"a tie follows the rows": {query: shifted, want: []string{"Project w1"}},
 		"an unknown source node": {query: "SELECT v + 1 FROM far", want: []string{"Scan far base!", "Project base"}},
-		"a source is down":       {query: hourly, situation: planner.Situation{Down: w1Down}, want: []string{"Scan s w1!", section + " base"}},
-		"state is lost anyway": {query: hourly, situation: planner.Situation{Down: w1Down, Previous: []int{1, 1, 1}, State: map[int]float64{1: 1e12}},
+		"a source is down":       {query: hourly, situation: placed.Situation{Down: w1Down}, want: []string{"Scan s w1!", section + " base"}},
+		"state is lost anyway": {query: hourly, situation: placed.Situation{Down: w1Down, Previous: []int{1, 1, 1}, State: map[int]float64{1: 1e12}},
 			want: []string{"Scan s w1!", section + " base"}},
-		"its node has left":     {query: hourly, situation: planner.Situation{Previous: []int{1, -1, 9}}, want: []string{section + " w1"}},
-		"small state moves":     {query: hourly, situation: planner.Situation{Previous: []int{1, 2, 2}, State: map[int]float64{1: 10}}, want: []string{section + " w1"}},
-		"large state stays":     {query: hourly, situation: planner.Situation{Previous: []int{1, 2, 2}, State: map[int]float64{1: 1e12}}, want: []string{section + " w2"}},
-		"a tie stays":           {query: shifted, situation: planner.Situation{Previous: []int{1, 0}}, want: []string{"Project base"}},
-		"a tie stays there too": {query: shifted, situation: planner.Situation{Previous: []int{1, 1}}, want: []string{"Project w1"}},
-		"measured rows count":   {query: hourly, situation: planner.Situation{Rows: map[int]float64{1: 1e6}}, want: []string{section + " base"}},
-		"the scheduler pins":    {query: hourly, situation: planner.Situation{Pins: map[int]int{0: 2, 1: 3}}, want: []string{"Scan s w1!", section + " w3!"}},
-		"its pin is down":       {query: hourly, situation: planner.Situation{Pins: map[int]int{1: 1}, Down: w1Down}, want: []string{section + " base"}},
-		"the user pins first":   {query: fmt.Sprintf(smooth, "W2"), situation: planner.Situation{Pins: map[int]int{1: 3, 2: 3}}, want: []string{"EWMA w2!"}},
-		"a pin is down":         {query: fmt.Sprintf(smooth, "w1"), situation: planner.Situation{Down: w1Down}, want: []string{"EWMA base"}},
+		"its node has left":     {query: hourly, situation: placed.Situation{Previous: []int{1, -1, 9}}, want: []string{section + " w1"}},
+		"small state moves":     {query: hourly, situation: placed.Situation{Previous: []int{1, 2, 2}, State: map[int]float64{1: 10}}, want: []string{section + " w1"}},
+		"large state stays":     {query: hourly, situation: placed.Situation{Previous: []int{1, 2, 2}, State: map[int]float64{1: 1e12}}, want: []string{section + " w2"}},
+		"a tie stays":           {query: shifted, situation: placed.Situation{Previous: []int{1, 0}}, want: []string{"Project base"}},
+		"a tie stays there too": {query: shifted, situation: placed.Situation{Previous: []int{1, 1}}, want: []string{"Project w1"}},
+		"measured rows count":   {query: hourly, situation: placed.Situation{Rows: map[int]float64{1: 1e6}}, want: []string{section + " base"}},
+		"the scheduler pins":    {query: hourly, situation: placed.Situation{Pins: map[int]int{0: 2, 1: 3}}, want: []string{"Scan s w1!", section + " w3!"}},
+		"its pin is down":       {query: hourly, situation: placed.Situation{Pins: map[int]int{1: 1}, Down: w1Down}, want: []string{section + " base"}},
+		"the user pins first":   {query: fmt.Sprintf(smooth, "W2"), situation: placed.Situation{Pins: map[int]int{1: 3, 2: 3}}, want: []string{"EWMA w2!"}},
+		"a pin is down":         {query: fmt.Sprintf(smooth, "w1"), situation: placed.Situation{Down: w1Down}, want: []string{"EWMA base"}},
 		"a pin is unknown":      {query: fmt.Sprintf(smooth, "gone"), want: []string{"EWMA base"}},
 		"memory counts":         {query: hourly, change: small(0, 1, 2), want: []string{section + " w3"}},
 		"nothing has room":      {query: hourly, change: small(0, 1, 2, 3)},
-		"room only where down":  {query: hourly, change: small(0, 2, 3), situation: planner.Situation{Down: w1Down}},
+		"room only where down":  {query: hourly, change: small(0, 2, 3), situation: placed.Situation{Down: w1Down}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, n := newSpecimen(t, streams+c.query, "UTC", nil), mesh(len(workers))
 			if c.change != nil {
 				c.change(n)
 			}
-			parts, err := planner.Deploy(t.Context(), live(s.plan), exec.Constant, planner.Request{Network: n, Facts: s, Objective: placed.Objective{Bandwidth: 1}}, c.situation)
-			if errors.Is(err, planner.ErrTooBig) != (c.want == nil) {
+			parts, err := planner.Deploy(t.Context(), live(s.plan), exec.Constant, placed.Request{Network: n, Facts: s, Objective: placed.Objective{Bandwidth: 1}}, c.situation)
+			if errors.Is(err, placed.ErrTooBig) != (c.want == nil) {
 				t.Fatalf("got the error %v", err)
 			}
-			got := each(parts, func(p planner.Part) string {
+			got := each(parts, func(p placed.Part) string {
 				return p.Label + " " + n.Nodes[p.Node].Name + map[bool]string{true: "!"}[p.Pinned]
 			})
 			if slices.ContainsFunc(c.want, func(part string) bool { return !slices.Contains(got, part) }) {
@@ -79,7 +79,7 @@ func TestDeploy(t *testing.T) {
 func TestASourceIsReadOnceAndSendsWhatIsUsed(t *testing.T) {
 	s := overReadings(t, newDice(1), "SELECT v FROM s WHERE node = 1 UNION ALL SELECT avg(v) FROM s [ROWS 3]")
 	parts, err := s.deploy(t, live(s.plan), 1)
-	sources := keep(parts, func(p planner.Part) bool { return p.Source })
+	sources := keep(parts, func(p placed.Part) bool { return p.Source })
 	if err != nil || len(sources) != 1 {
 		t.Fatalf("%v: %d sources", err, len(sources))
 	}

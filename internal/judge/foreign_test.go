@@ -103,7 +103,7 @@ func tuples(b *batch.Batch) []tuple {
 
 // deployOn places the plan, and writes the text of each node that is no server.
 func (s specimen) deployOn(t *testing.T, n *network.Network, engine foreignEngine) (*deployment, error) {
-	p, err := planner.Place(t.Context(), s.plan, exec.Constant, planner.Request{
+	p, err := planner.Place(t.Context(), s.plan, exec.Constant, placed.Request{
 		Network: n, Facts: s, Targets: target.Languages(), Objective: placed.Objective{Energy: 1}, Budget: 100000, Heartbeat: time.Minute,
 		Read: func(plan *algebra.Node, most int64) ([]*batch.Batch, error) {
 			rows, err := s.run(t, optimized(algebra.New(&algebra.Limit{Count: most}, plan)))

@@ -10,6 +10,7 @@ import (
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner"
@@ -29,9 +30,9 @@ func mesh(size int) *network.Network {
 	return n
 }
 
-func (b *bench) deploy(t *testing.T, plan *algebra.Node, size int) ([]planner.Part, error) {
-	request := planner.Request{Network: mesh(size), Facts: b, Objective: placed.Objective{Bandwidth: 1}, Budget: 10_000}
-	return planner.Deploy(t.Context(), plan, exec.Constant, request, planner.Situation{})
+func (b *bench) deploy(t *testing.T, plan *algebra.Node, size int) ([]placed.Part, error) {
+	request := placed.Request{Network: mesh(size), Facts: b, Objective: placed.Objective{Bandwidth: 1}, Budget: 10_000}
+	return planner.Deploy(t.Context(), plan, exec.Constant, request, placed.Situation{})
 }
 
 func explained(plan *algebra.Node) string { return strings.Join(planner.Explain(plan, nil), "\n") }
@@ -106,7 +107,7 @@ func feed(d dice, plan *algebra.Node, inputs []*batch.Batch, restoring bool) (*b
 	return out.Batch, err
 }
 
-func restored(old *exec.Step, plan *algebra.Node, size int, out collector) (*exec.Step, error) {
+func restored(old dataflow.Step, plan *algebra.Node, size int, out collector) (dataflow.Step, error) {
 	saved, err := old.Save()
 	if err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ func restored(old *exec.Step, plan *algebra.Node, size int, out collector) (*exe
 }
 
 // runParts returns the rows of the last part, having checked that each gives the same however it is fed.
-func (b *bench) runParts(t *testing.T, d dice, parts []planner.Part) (*batch.Batch, error) {
+func (b *bench) runParts(t *testing.T, d dice, parts []placed.Part) (*batch.Batch, error) {
 	var given []*batch.Batch
 	for _, part := range parts {
 		restoring := d.chance(15)
@@ -147,14 +148,14 @@ func (b *bench) runParts(t *testing.T, d dice, parts []planner.Part) (*batch.Bat
 	return given[len(given)-1], nil
 }
 
-func sameCut(a, b []planner.Part) bool {
-	return slices.EqualFunc(a, b, func(a, b planner.Part) bool {
+func sameCut(a, b []placed.Part) bool {
+	return slices.EqualFunc(a, b, func(a, b placed.Part) bool {
 		return slices.Equal(a.Inputs, b.Inputs) && (algebra.Fingerprints{}).Of(a.Plan) == (algebra.Fingerprints{}).Of(b.Plan)
 	})
 }
 
 // joined puts parts together again.
-func joined(parts []planner.Part) *algebra.Node {
+func joined(parts []placed.Part) *algebra.Node {
 	whole := make([]*algebra.Node, len(parts))
 	for i, part := range parts {
 		whole[i] = withLeaves(part.Plan, func(n *algebra.Node) *algebra.Node {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/moteql/moteql/exec"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner"
 )
 
@@ -79,16 +80,16 @@ func TestSplittingMakesRoom(t *testing.T) {
 	for _, window := range []string{"[PARTITION BY id ROWS 1000 SLIDE 100]", "[RANGE 1 HOUR]"} {
 		s, n := overReadings(t, newDice(1), "SELECT id, median(v) FROM s "+window+" GROUP BY id"), mesh(len(workers))
 		split, _ := planner.SplitByKey(live(s.plan), workers)
-		request := planner.Request{Network: n, Facts: s}
+		request := placed.Request{Network: n, Facts: s}
 		// The memory halves until the whole no longer fits, and then has room for a third.
 		var err error
 		for memory := float64(1 << 24); err == nil && memory >= 1; memory /= 2 {
 			for i := range n.Nodes {
 				n.Nodes[i].Memory = memory
 			}
-			_, err = planner.Deploy(t.Context(), live(s.plan), exec.Constant, request, planner.Situation{})
+			_, err = planner.Deploy(t.Context(), live(s.plan), exec.Constant, request, placed.Situation{})
 		}
-		if _, after := planner.Deploy(t.Context(), split, exec.Constant, request, planner.Situation{}); !errors.Is(err, planner.ErrTooBig) || after != nil {
+		if _, after := planner.Deploy(t.Context(), split, exec.Constant, request, placed.Situation{}); !errors.Is(err, placed.ErrTooBig) || after != nil {
 			t.Errorf("%s: the whole gave %v, and the split plan %v", window, err, after)
 		}
 	}

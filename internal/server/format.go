@@ -10,6 +10,7 @@ import (
 
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/internal/wire"
 )
@@ -18,7 +19,7 @@ import (
 type format struct {
 	name  string
 	types []string // for Accept; the first is the answer's
-	open  func(io.Writer, batch.Schema, *time.Location) (adapters.Writer, error)
+	open  func(io.Writer, batch.Schema, *time.Location) (codec.Writer, error)
 	// spoil ends a result that has failed. It says why, and so that the body is no whole
 	// result even if a proxy, or HTTP/1.0, hides that the connection was cut.
 	spoil func(io.Writer, error)
@@ -63,8 +64,8 @@ func chooseFormat(r *http.Request, usual *format) (*format, error) {
 	return usual, nil
 }
 
-func adapter(name string) func(io.Writer, batch.Schema, *time.Location) (adapters.Writer, error) {
-	return func(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
+func adapter(name string) func(io.Writer, batch.Schema, *time.Location) (codec.Writer, error) {
+	return func(w io.Writer, schema batch.Schema, zone *time.Location) (codec.Writer, error) {
 		return adapters.NewWriter(w, name, schema, zone, nil)
 	}
 }
@@ -86,10 +87,10 @@ func spoilArrow(w io.Writer, err error) {
 	_, _ = io.WriteString(w, "\xff\xff\xff\xff\x00\x00\x10\x00error: "+text[:min(len(text), 1<<16)]+"\n")
 }
 
-func openArray(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
+func openArray(w io.Writer, schema batch.Schema, zone *time.Location) (codec.Writer, error) {
 	return adapters.NewWriter(w, "json", schema, zone, nil)
 }
 
-func openArrow(w io.Writer, schema batch.Schema, zone *time.Location) (adapters.Writer, error) {
+func openArrow(w io.Writer, schema batch.Schema, zone *time.Location) (codec.Writer, error) {
 	return adapters.NewWriter(w, "arrow", schema, zone, map[string][]string{"stream": {"true"}})
 }

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/engine"
 )
 
@@ -31,7 +31,7 @@ type sender struct {
 	earlier outcome
 
 	mu     sync.Mutex // orders the timer that sends the header
-	rows   adapters.Writer
+	rows   codec.Writer
 	begun  bool
 	closed bool
 	err    error // in beginning

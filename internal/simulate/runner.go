@@ -8,6 +8,7 @@ import (
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/placed"
 )
 
@@ -15,7 +16,7 @@ import (
 type runner struct {
 	*placed.Step
 	node      int
-	operators *exec.Step // nil in a source
+	operators dataflow.Step // nil in a source
 	inlets    []*inlet
 	channels  []*channel
 	beats     *algebra.Grid

@@ -3,6 +3,7 @@ package flow
 import (
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 // Log writes the changes of a relation, and numbers its panes.
@@ -46,7 +47,7 @@ func (l *Log) fired() int {
 
 // Send pushes b with the firings so far, and drops those from the log. Panes and
 // Scopes are the caller's to clear.
-func (l *Log) Send(out Sink, b *batch.Batch) error {
+func (l *Log) Send(out dataflow.Sink, b *batch.Batch) error {
 	if b.Len() == 0 && len(l.Firings) == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 // Operator is a running operator. Its methods are called from one goroutine at a time.
@@ -48,15 +49,9 @@ type Pump interface {
 	Pump() error
 }
 
-// Sink takes an operator's output, under the terms of Operator.
-type Sink interface {
-	Push(b *batch.Batch) error
-	Advance(t int64) error
-}
-
 // Out is where an operator's output goes.
 type Out struct {
-	Sink
+	dataflow.Sink
 	BatchRows int // how many rows to gather before sending them
 }
 

@@ -7,13 +7,8 @@ import (
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
-
-// Spiller keeps batches outside memory.
-type Spiller interface {
-	Write(b *batch.Batch) (page int, err error)
-	Read(page int, into *batch.Batch) error
-}
 
 // maxRunBytes keeps the rows that are sorted at once within reach of the caches.
 const maxRunBytes = 16 << 20
@@ -25,7 +20,7 @@ type Sort struct {
 	out       flow.Out
 	keys      Keys
 	top       int64
-	spiller   Spiller
+	spiller   dataflow.Spiller
 	allowance func() int
 	threads   int
 	sortState
@@ -57,7 +52,7 @@ type page struct {
 }
 
 // NewSort returns the operator for a Sort node. allowance gives the bytes that it may hold.
-func NewSort(n *algebra.Node, spec *algebra.Sort, spiller Spiller, allowance func() int, threads int, out flow.Out) *Sort {
+func NewSort(n *algebra.Node, spec *algebra.Sort, spiller dataflow.Spiller, allowance func() int, threads int, out flow.Out) *Sort {
 	return &Sort{
 		out: out, keys: spec.Keys, top: spec.Top, spiller: spiller, allowance: allowance, threads: threads,
 		sortState: sortState{Rows: batch.New(n.Schema.Types()), Newest: batch.New(n.Schema.Types())},

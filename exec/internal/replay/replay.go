@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
 
 // Streams holds the rows that plans read.
@@ -58,9 +59,9 @@ func (s Streams) Add(rows *batch.Batch) *algebra.Node {
 
 // Run runs a plan once.
 func (s Streams) Run(t testing.TB, plan *algebra.Node, batchRows int, restore bool, emit func(*batch.Batch) error) error {
-	return exec.Run(t.Context(), plan, exec.Env{
+	return exec.Run(t.Context(), plan, dataflow.Env{
 		BatchRows: batchRows, MemoryLimit: 1 << 26, RestoreAtEachStep: restore,
-		Open: func(scan *algebra.Scan, columns []int, _ func(*algebra.BadRow)) (exec.Reader, error) {
+		Open: func(scan *algebra.Scan, columns []int, _ func(*algebra.BadRow)) (dataflow.Reader, error) {
 			source := scan.Source
 			r := &reader{all: batch.Batch{N: s[source].N}, size: batchRows}
 			for _, c := range columns {

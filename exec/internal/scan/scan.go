@@ -11,20 +11,8 @@ import (
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/dataflow"
 )
-
-// Reader gives some columns of a source, in input order.
-type Reader interface {
-	// Next returns rows that are good until the next call, or io.EOF.
-	Next() (*batch.Batch, error)
-	// Place says where a row of the last batch stands.
-	Place(row int) algebra.Place
-	Close() error
-}
-
-// Opener opens a scan's source for the given columns. The reader tells rejected of
-// each row that it skips and each cell that it reads as NULL.
-type Opener func(scan *algebra.Scan, columns []int, rejected func(*algebra.BadRow)) (Reader, error)
 
 // Scan is the operator for a Scan node. Where it stands in its source is the
 // reader's to know, so it has no state.
@@ -32,13 +20,13 @@ type Scan struct {
 	flow.Stateless
 	out      flow.Out
 	spec     *algebra.Scan
-	open     Opener
+	open     dataflow.Opener
 	rejected func(*algebra.BadRow)
 	reads    []int    // the source's columns
 	columns  []column // those to put out, then those needed besides
 	time     int      // index in columns, or -1
 
-	reader  Reader
+	reader  dataflow.Reader
 	row     int64           // how many the source has given, bad ones too
 	skipped []algebra.Place // by the reader since the last batch
 	faults  []fault
@@ -59,7 +47,7 @@ type fault struct {
 }
 
 // New returns a scan that opens its source when it is first pumped.
-func New(spec *algebra.Scan, open Opener, rejected func(*algebra.BadRow), out flow.Out) *Scan {
+func New(spec *algebra.Scan, open dataflow.Opener, rejected func(*algebra.BadRow), out flow.Out) *Scan {
 	needed := slices.Clone(spec.Keep)
 	for i, c := range spec.Columns {
 		// Which rows are skipped must not depend on the columns that a query reads.

@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -25,7 +25,7 @@ const (
 
 // Census takes a stream's statistics in one pass and bounded memory. Rows and nodes are counted, and columns are judged by a sample.
 type Census struct {
-	found       catalog.Statistics
+	found       meta.Statistics
 	schema      batch.Schema
 	node        int
 	dice        *rand.Rand
@@ -40,7 +40,7 @@ type cell struct {
 
 // NewCensus starts on rows in time order. node, unless negative, is a further TEXT column that names each row's node.
 func NewCensus(stream string, schema batch.Schema, node int) *Census {
-	found := catalog.Statistics{Stream: stream, Nodes: map[string]int64{}}
+	found := meta.Statistics{Stream: stream, Nodes: map[string]int64{}}
 	return &Census{found: found, schema: schema, node: node, dice: rand.New(rand.NewPCG(1, 1)), sample: make([][]cell, len(schema))}
 }
 
@@ -85,7 +85,7 @@ func cellOf(v *batch.Vector, row int) cell {
 }
 
 // Statistics returns what has been found.
-func (c *Census) Statistics() *catalog.Statistics {
+func (c *Census) Statistics() *meta.Statistics {
 	s := c.found
 	s.Seconds = float64(uint64(c.last-c.first)) / 1e9
 	for i, f := range c.schema {
@@ -94,8 +94,8 @@ func (c *Census) Statistics() *catalog.Statistics {
 	return &s
 }
 
-func describe(f batch.Field, sample []cell, rows float64) catalog.ColumnStatistics {
-	s, counts, n := catalog.ColumnStatistics{Name: f.Name}, map[batch.Value]float64{}, float64(max(1, len(sample)))
+func describe(f batch.Field, sample []cell, rows float64) meta.ColumnStatistics {
+	s, counts, n := meta.ColumnStatistics{Name: f.Name}, map[batch.Value]float64{}, float64(max(1, len(sample)))
 	var numbers []float64
 	for _, c := range sample {
 		if s.Bytes += float64(c.bytes); !c.Valid {

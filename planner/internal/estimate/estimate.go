@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // Estimate is what one instance of an operator is expected to do.
@@ -42,7 +42,7 @@ type Column struct {
 	distinct, overall float64
 	node              bool    // it names the node that sampled the row
 	rows              float64 // behind a partial state
-	statistics        *catalog.ColumnStatistics
+	statistics        *meta.ColumnStatistics
 }
 
 // Horizon is the seconds over which a cost that is paid once is spread.
@@ -52,12 +52,12 @@ var unbounded = math.Inf(1)
 
 // Estimator remembers what it has had to assume.
 type Estimator struct {
-	facts       catalog.Facts
+	facts       meta.Facts
 	assumptions []string
 }
 
 // New returns an estimator.
-func New(facts catalog.Facts) *Estimator { return &Estimator{facts: facts} }
+func New(facts meta.Facts) *Estimator { return &Estimator{facts: facts} }
 
 // Assumptions lists what the estimates so far rest on that was neither declared nor measured.
 func (e *Estimator) Assumptions() []string { return e.assumptions }

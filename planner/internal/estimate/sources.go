@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 )
 
@@ -56,7 +56,7 @@ func (e *Estimator) scan(n *algebra.Node, op *algebra.Scan, motes float64, each 
 	for _, f := range n.Schema {
 		c := out.unknown(f.Type)
 		if statistics != nil {
-			if i := slices.IndexFunc(statistics.Columns, func(s catalog.ColumnStatistics) bool { return s.Name == f.Name }); i >= 0 {
+			if i := slices.IndexFunc(statistics.Columns, func(s meta.ColumnStatistics) bool { return s.Name == f.Name }); i >= 0 {
 				c.statistics = &statistics.Columns[i]
 				c.Bytes, c.distinct, c.overall = c.statistics.Bytes, c.statistics.Distinct, c.statistics.Distinct
 			}

@@ -12,22 +12,11 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/place"
+	"github.com/moteql/moteql/internal/placed"
 )
 
-// Part is a step of a deployed plan, and the node that is to run it.
-type Part struct {
-	// Plan has a Receive leaf for each of Inputs. That of a source is the whole plan that gives its rows in order.
-	Plan   *algebra.Node
-	Source bool
-	Inputs []int // earlier parts, each once
-	Node   int
-	// Pinned says that the node was not chosen: the part is a source, has a pin that holds, or cannot leave the base.
-	Pinned bool
-	Label  string
-}
-
 // Deploy cuts a bound plan into parts, with none of the rewrites that depend on the network, and places them.
-func Deploy(ctx context.Context, plan *algebra.Node, request Request, s Situation, rules Rules) ([]Part, error) {
+func Deploy(ctx context.Context, plan *algebra.Node, request placed.Request, s placed.Situation, rules Rules) ([]placed.Part, error) {
 	down := make([]bool, len(request.Network.Nodes))
 	if copy(down, s.Down); down[network.Base] {
 		return nil, errors.New("nothing can be placed while the base is down")
@@ -50,7 +39,7 @@ func Deploy(ctx context.Context, plan *algebra.Node, request Request, s Situatio
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	parts := make([]Part, len(steps))
+	parts := make([]placed.Part, len(steps))
 	for i, c := range steps {
 		parts[i] = l.part(c)
 	}
@@ -75,8 +64,8 @@ func (v *variant) deploy(ctx context.Context) (best *layout, err error) {
 	return best.besideInputs(), nil
 }
 
-func (l *layout) part(c *piece) Part {
-	part := Part{Source: c.source != nil, Node: l.sites[c.index], Pinned: c.pin != anywhere, Label: c.label()}
+func (l *layout) part(c *piece) placed.Part {
+	part := placed.Part{Source: c.source != nil, Node: l.sites[c.index], Pinned: c.pin != anywhere, Label: c.label()}
 	if part.Source {
 		part.Plan, part.Node = c.source.Log, c.pin
 		return part

@@ -1,7 +1,6 @@
 package spread
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -10,14 +9,12 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/placed"
 )
-
-// ErrTooBig is in the error for operators that need more memory or capacity than there is where they may run.
-var ErrTooBig = errors.New("too big for the node")
 
 type tooBig struct{ error }
 
-func (tooBig) Is(target error) bool { return target == ErrTooBig }
+func (tooBig) Is(target error) bool { return target == placed.ErrTooBig }
 
 // refusal says why a node cannot run a piece even if it runs nothing else, or returns nil.
 func (v *variant) refusal(c *piece, node int, l load) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/place"
+	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner/internal/estimate"
 )
 
@@ -217,7 +218,7 @@ func (v *variant) operator(q *problem, c *piece, at prices) (place.Operator, err
 			own := v.fitted(c, node, whole, 1, v.firmware(node) != nil && !c.from(node, pinOf))
 			if err := v.refusal(c, node, own); err == nil {
 				op.Cost[i], op.Loads[i], op.Memories[i] = own.cycles*at.cycle(node), own.cycles, min(own.state, huge)
-			} else if refusal == nil || v.deploying && errors.Is(err, ErrTooBig) && !errors.Is(refusal, ErrTooBig) {
+			} else if refusal == nil || v.deploying && errors.Is(err, placed.ErrTooBig) && !errors.Is(refusal, placed.ErrTooBig) {
 				refusal = err
 			}
 		}

@@ -5,19 +5,8 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/placed"
 )
-
-// Situation is what is known of a running cluster. Steps are numbered as parts are.
-type Situation struct {
-	Down []bool // by node of the network; nil for none
-	// Previous has each step's node, or is nil at the first placement. Moving state
-	// has its cost, except from a node that is down or is none of the network's.
-	Previous []int
-	// Pins are the scheduler's, by step. A source's node and the user's own pin come first.
-	Pins map[int]int
-	// State has the measured bytes of some steps' state, and Rows the rows that they put out in a second.
-	State, Rows map[int]float64
-}
 
 // usable reports whether a node is one of the network's, is up, and has a route to the base.
 func (p *placer) usable(node int) bool {
@@ -34,7 +23,7 @@ func (p *placer) dropIdlePins() {
 	}
 }
 
-func (v *variant) situate(s Situation) {
+func (v *variant) situate(s placed.Situation) {
 	for _, c := range v.pieces {
 		if node, pinned := s.Pins[c.index]; c.pin == anywhere && pinned && v.usable(node) {
 			c.pin = node
@@ -54,7 +43,7 @@ func (v *variant) situate(s Situation) {
 }
 
 // measure estimates a piece again, from what was measured of it and of those before it.
-func (v *variant) measure(c *piece, s Situation) {
+func (v *variant) measure(c *piece, s placed.Situation) {
 	for _, input := range c.inputs {
 		c.whole[input.root] = input.whole[input.root]
 	}

@@ -8,32 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/network"
-	"github.com/moteql/moteql/internal/place"
 	"github.com/moteql/moteql/internal/placed"
 )
-
-// Request is all that placement depends on besides the plan.
-type Request struct {
-	Network *network.Network
-	Facts   catalog.Facts
-	// Targets has the languages by name. A type whose own is not among them is judged by its lists alone.
-	Targets map[string]placed.Target
-
-	Method            place.Method
-	Objective         placed.Objective
-	Hops              int
-	Budget            int64
-	Heartbeat, Curfew time.Duration
-
-	// Read returns the rows of an unoptimised plan, or the first so many.
-	Read func(plan *algebra.Node, most int64) ([]*batch.Batch, error)
-	// Survey has the nodes that a node_column names looked up in its rows, as a simulation needs.
-	Survey bool
-}
 
 // Rules are the planner's rewrites for one process.
 type Rules struct {
@@ -43,7 +22,7 @@ type Rules struct {
 
 // A placer holds what all the tries at one plan share.
 type placer struct {
-	Request
+	placed.Request
 	Rules
 	router  *network.Router
 	down    []bool // nil unless the plan is being deployed or placed again
@@ -72,7 +51,7 @@ type Placement struct {
 	layout    *layout
 }
 
-func newPlacer(request Request, rules Rules, down []bool) *placer {
+func newPlacer(request placed.Request, rules Rules, down []bool) *placer {
 	return &placer{
 		Request: request, Rules: rules, router: network.NewRouter(request.Network, down), down: down,
 		logs: map[*algebra.Source]*algebra.Node{}, sources: map[*algebra.Node]*source{}, chosen: map[*algebra.Node]choice{}, fleets: map[string]*fleet{},
@@ -81,7 +60,7 @@ func newPlacer(request Request, rules Rules, down []bool) *placer {
 }
 
 // Place spreads a bound plan over the network.
-func Place(ctx context.Context, plan *algebra.Node, request Request, rules Rules) (*Placement, error) {
+func Place(ctx context.Context, plan *algebra.Node, request placed.Request, rules Rules) (*Placement, error) {
 	p := newPlacer(request, rules, nil)
 	plan, p.hints = p.Optimize(p.sampleInOrder(plan))
 	plan = p.shareScans(plan, p.readings(plan))

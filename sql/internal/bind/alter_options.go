@@ -4,14 +4,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 // alterOptions checks all the options that a stream is to have, also those that it has already. Otherwise a
 // statement could send a secret that it may not name to an address of its own.
-func (b *binder) alterOptions(a *syntax.Alter) *catalog.Command {
+func (b *binder) alterOptions(a *syntax.Alter) *meta.Command {
 	old := b.changeable(a.Name)
 	if old == nil {
 		return nil
@@ -25,7 +25,7 @@ func (b *binder) alterOptions(a *syntax.Alter) *catalog.Command {
 	}
 	s, at := *old, definitionPlaces{name: a.Name.Span, options: a.Set}
 	s.Options = b.alteredOptions(old, a)
-	c := &catalog.Command{Verb: catalog.AlterOptions, Stream: &s, Options: old.Options}
+	c := &meta.Command{Verb: meta.AlterOptions, Stream: &s, Options: old.Options}
 	if b.absolutePaths(&s, at); b.err != nil {
 		return nil
 	} else if err := b.Inspect(&s.Source); err != nil {
@@ -38,7 +38,7 @@ func (b *binder) alterOptions(a *syntax.Alter) *catalog.Command {
 	return c
 }
 
-func (b *binder) alteredOptions(old *catalog.Stream, a *syntax.Alter) algebra.Options {
+func (b *binder) alteredOptions(old *meta.Stream, a *syntax.Alter) algebra.Options {
 	options, set, named := algebra.Options{}, optionsOf(a.Set), slices.Clone(a.Reset)
 	for name, values := range old.Options {
 		options[name] = slices.Clone(values)
@@ -47,7 +47,7 @@ func (b *binder) alteredOptions(old *catalog.Stream, a *syntax.Alter) algebra.Op
 		named = append(named, o.Name)
 	}
 	for _, name := range named {
-		if catalog.FixedOption(name.Text) {
+		if meta.FixedOption(name.Text) {
 			b.fail(name.Span, "the option %s cannot be altered, as it decides how rows are stored or what they mean", name.Text).
 				WithHint("create a new stream, and fill it with INSERT … SELECT")
 		}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
@@ -17,7 +17,7 @@ func selecting(from *syntax.From, where *syntax.Expr, items ...syntax.Item) *syn
 func written(v batch.Value) *syntax.Expr { return &syntax.Expr{Kind: syntax.Literal, Value: v} }
 
 // change binds DELETE and UPDATE as a query that gives each row as it is to be, and whether it matched.
-func (b *binder) change(c *syntax.Change) *catalog.Command {
+func (b *binder) change(c *syntax.Change) *meta.Command {
 	s := b.insertable(c.Name)
 	if s == nil {
 		return nil
@@ -49,7 +49,7 @@ func (b *binder) change(c *syntax.Change) *catalog.Command {
 	items = append(items, syntax.Item{Alias: syntax.Name{Text: "matched."}, Expr: choice(written(batch.BoolOf(true)), written(batch.BoolOf(false)))})
 
 	// Subqueries go on reading the stream itself.
-	given := &catalog.Stream{Kind: "table", Source: algebra.Source{Name: catalog.GivenRows, Columns: s.Columns, Zone: s.Zone}, Computed: s.Computed}
+	given := &meta.Stream{Kind: "table", Source: algebra.Source{Name: meta.GivenRows, Columns: s.Columns, Zone: s.Zone}, Computed: s.Computed}
 	b.with = append(b.with, namedQuery{name: given.Name, table: b.scanAsRead(given, definitionPlaces{})})
 	t := b.query(selecting(&syntax.From{Name: syntax.Name{Text: given.Name}, Alias: c.Name}, nil, items...), nil, nil)
 	for n := t.node; len(n.Inputs) > 0 && b.err == nil; n = n.Input() {
@@ -61,8 +61,8 @@ func (b *binder) change(c *syntax.Change) *catalog.Command {
 	if command == nil {
 		return nil
 	}
-	if command.Verb, command.Plan, command.Chosen = catalog.Update, t.node, chosen.node; c.Set == nil {
-		command.Verb = catalog.Delete
+	if command.Verb, command.Plan, command.Chosen = meta.Update, t.node, chosen.node; c.Set == nil {
+		command.Verb = meta.Delete
 	}
 	return command
 }
@@ -71,7 +71,7 @@ func (b *binder) refuseWhole(at syntax.Span) {
 	b.fail(at, "each row is changed by itself, so no aggregate, OVER or UNNEST may stand here").WithHint("put it in a subquery")
 }
 
-func (b *binder) alter(a *syntax.Alter) *catalog.Command {
+func (b *binder) alter(a *syntax.Alter) *meta.Command {
 	if a.Set != nil || a.Reset != nil {
 		return b.alterOptions(a)
 	}
@@ -84,13 +84,13 @@ func (b *binder) alter(a *syntax.Alter) *catalog.Command {
 		if !a.IfNotExists {
 			b.fail(at.name, "%s has a column %s already", s.Name, a.Column.Name.Text)
 		}
-		return &catalog.Command{}
+		return &meta.Command{}
 	} else if a.Column.PrimaryKey {
 		b.fail(at.name, "a new column cannot be the primary key")
 	}
 	s.Columns, s.Computed = slices.Clone(s.Columns), slices.Clone(s.Computed)
 	b.addColumn(&s, a.Column)
-	inner, command := b.stored("", s.Zone), &catalog.Command{Verb: catalog.Alter, Stream: &s}
+	inner, command := b.stored("", s.Zone), &meta.Command{Verb: meta.Alter, Stream: &s}
 	if err := b.Inspect(&s.Source); err != nil {
 		b.failWith(at.name, err)
 	} else if t := inner.scanAsRead(&s, definitionPlaces{}); inner.err != nil {
@@ -102,7 +102,7 @@ func (b *binder) alter(a *syntax.Alter) *catalog.Command {
 }
 
 // primaryKey notes the key's columns as the stream spells them.
-func (b *binder) primaryKey(s *catalog.Stream, written *syntax.Create) {
+func (b *binder) primaryKey(s *meta.Stream, written *syntax.Create) {
 	key := written.Key
 	for _, c := range written.Columns {
 		if c.PrimaryKey && key != nil {
@@ -115,7 +115,7 @@ func (b *binder) primaryKey(s *catalog.Stream, written *syntax.Create) {
 	for _, name := range key {
 		if s.File() {
 			b.fail(name.Span, "a primary key is for stored rows, and %s is read from a file", s.Name).WithHint("the options unique and unique_within drop repeats")
-		} else if slices.ContainsFunc(s.Computed, func(c catalog.Computed) bool { return sameName(c.Name, name.Text) }) {
+		} else if slices.ContainsFunc(s.Computed, func(c meta.Computed) bool { return sameName(c.Name, name.Text) }) {
 			b.fail(name.Span, "a computed column cannot be in the primary key").WithHint("use the columns that it is computed from")
 		} else if i := b.columnNamed(s.Schema(), name.Text, name.Span); i >= 0 {
 			s.Key = append(s.Key, s.Columns[i].Name)

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/graph"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 // Bind parses and binds a statement. An error is a *syntax.Error. The function
 // returned with the command gives an error in carrying it out its place.
-func Bind(statement string, args []batch.Value, zone string, source SchemaSource) (*catalog.Command, func(error) error, error) {
+func Bind(statement string, args []batch.Value, zone string, source meta.SchemaSource) (*meta.Command, func(error) error, error) {
 	tree, _, err := graph.Parse(statement)
 	if err != nil {
 		return nil, nil, err
@@ -39,18 +39,18 @@ func (p definitionPlaces) of(err error) syntax.Span {
 	return p.value(fault.Name, 0)
 }
 
-func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPlaces) {
+func (b *binder) command(tree syntax.Statement) (*meta.Command, definitionPlaces) {
 	var at definitionPlaces
-	c := &catalog.Command{}
+	c := &meta.Command{}
 	switch tree.(type) {
 	case *syntax.Query, *syntax.Subscribe, *syntax.Insert, *syntax.Copy:
 		b.running = true
 	}
 	switch s := tree.(type) {
 	case *syntax.Rebalance:
-		c.Verb = catalog.Rebalance
+		c.Verb = meta.Rebalance
 	case *syntax.Query:
-		c.Verb, c.Plan = catalog.Query, b.query(s, nil, nil).node
+		c.Verb, c.Plan = meta.Query, b.query(s, nil, nil).node
 	case *syntax.Explain:
 		at.name, c = s.Path.Span, b.explain(s)
 	case *syntax.Graph:
@@ -74,16 +74,16 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 		c = b.alter(s)
 	case *syntax.Subscribe:
 		b.live = true
-		at.name, c.Verb, c.Plan = s.Query.Span, catalog.Subscribe, b.query(s.Query, nil, nil).node
+		at.name, c.Verb, c.Plan = s.Query.Span, meta.Subscribe, b.query(s.Query, nil, nil).node
 	case *syntax.Upkeep:
-		at.name, c.Verb, c.Name = s.Path.Span, catalog.Upkeep, b.absolute(s.Path)
+		at.name, c.Verb, c.Name = s.Path.Span, meta.Upkeep, b.absolute(s.Path)
 	case *syntax.SetVariable:
-		at.name, c.Verb, c.Name = s.Name.Span, catalog.SetVariable, s.Name.Text
+		at.name, c.Verb, c.Name = s.Name.Span, meta.SetVariable, s.Name.Text
 		c.Plan = b.query(selecting(nil, nil, syntax.Item{Expr: s.Value}), nil, nil).node
 	case *syntax.Standing:
 		at.name, c = s.Name.Span, b.standing(s)
 	case *syntax.Describe:
-		c.Verb, c.Plan = catalog.Query, b.describe(b.query(s.Query, nil, nil))
+		c.Verb, c.Plan = meta.Query, b.describe(b.query(s.Query, nil, nil))
 	case *syntax.Show:
 		c = b.show(s)
 	case *syntax.Create:
@@ -95,11 +95,11 @@ func (b *binder) command(tree syntax.Statement) (*catalog.Command, definitionPla
 		at.name, c = s.Name.Span, b.insert(s)
 	case *syntax.Copy:
 		at = definitionPlaces{name: s.Path.Span, options: s.Options}
-		c = &catalog.Command{Verb: catalog.Copy, Plan: b.query(s.Query, nil, nil).node, Name: b.absolute(s.Path), Options: optionsOf(s.Options)}
+		c = &meta.Command{Verb: meta.Copy, Plan: b.query(s.Query, nil, nil).node, Name: b.absolute(s.Path), Options: optionsOf(s.Options)}
 	case *syntax.Set:
 		s.Name.Text = strings.ToLower(s.Name.Text)
 		at.options = []syntax.Option{{Name: s.Name, Values: []syntax.Name{s.Value}}}
-		c = &catalog.Command{Verb: catalog.Set, Name: s.Name.Text, Options: optionsOf(at.options)}
+		c = &meta.Command{Verb: meta.Set, Name: s.Name.Text, Options: optionsOf(at.options)}
 	}
 	return c, at
 }
@@ -115,7 +115,7 @@ func optionsOf(written []syntax.Option) algebra.Options {
 }
 
 // changeable finds a definition that is the user's, or fails.
-func (b *binder) changeable(name syntax.Name) *catalog.Stream {
+func (b *binder) changeable(name syntax.Name) *meta.Stream {
 	if strings.HasPrefix(strings.ToLower(name.Text), systemPrefix) {
 		b.fail(name.Span, "the system tables cannot be changed")
 		return nil
@@ -123,9 +123,9 @@ func (b *binder) changeable(name syntax.Name) *catalog.Stream {
 	return b.lookUp(name)
 }
 
-func (b *binder) drop(d *syntax.Drop) *catalog.Command {
+func (b *binder) drop(d *syntax.Drop) *meta.Command {
 	if _, exists := b.Stream(d.Name.Text); d.IfExists && !exists {
-		return &catalog.Command{}
+		return &meta.Command{}
 	}
 	s := b.changeable(d.Name)
 	if s != nil && s.Standing != "" {
@@ -133,5 +133,5 @@ func (b *binder) drop(d *syntax.Drop) *catalog.Command {
 	} else if s != nil && s.Kind != d.Kind && (s.Kind != "view" || d.Kind != "stream") {
 		b.fail(d.Name.Span, "%s is a %s, not a %s", s.Name, s.Kind, d.Kind).WithHint("use DROP " + strings.ToUpper(s.Kind))
 	}
-	return &catalog.Command{Verb: catalog.Drop, Stream: s}
+	return &meta.Command{Verb: meta.Drop, Stream: s}
 }

@@ -4,20 +4,20 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/moteql/moteql/catalog"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/graph"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
-// The values of catalog.Stream.Language, which is empty for CQL.
+// The values of meta.Stream.Language, which is empty for CQL.
 const (
 	aqlLanguage      = "aql"
 	pipelineLanguage = "pipeline"
 )
 
 // derive defines the names as views of the whole statement, which bind binds.
-func (b *binder) derive(language string, names []syntax.Name, bind func() []table) *catalog.Command {
-	c := &catalog.Command{Verb: catalog.Define}
+func (b *binder) derive(language string, names []syntax.Name, bind func() []table) *meta.Command {
+	c := &meta.Command{Verb: meta.Define}
 	for _, name := range names {
 		b.refuseDot(name, "stream")
 		if slices.ContainsFunc(b.views, func(other string) bool { return sameName(other, name.Text) }) {
@@ -30,7 +30,7 @@ func (b *binder) derive(language string, names []syntax.Name, bind func() []tabl
 		if old, exists := b.Stream(name.Text); exists && old.Kind != "view" {
 			b.fail(name.Span, "the %s %s exists already", old.Kind, old.Name).WithHint("only a derived stream can be defined anew; choose another name")
 		}
-		s := &catalog.Stream{Kind: "view", Language: language, Query: b.storedText(syntax.Span{To: len(b.text)})}
+		s := &meta.Stream{Kind: "view", Language: language, Query: b.storedText(syntax.Span{To: len(b.text)})}
 		s.Name, s.Zone, c.Streams = name.Text, b.zone, append(c.Streams, s)
 	}
 	if b.err == nil {
@@ -40,7 +40,7 @@ func (b *binder) derive(language string, names []syntax.Name, bind func() []tabl
 }
 
 // view binds a view's stored text, in whatever language.
-func (b *binder) view(s *catalog.Stream) table {
+func (b *binder) view(s *meta.Stream) table {
 	statement, _, _ := graph.Parse(s.Query)
 	switch tree := statement.(type) {
 	case *syntax.Query:
@@ -57,15 +57,15 @@ func (b *binder) view(s *catalog.Stream) table {
 	return standIn()
 }
 
-func (b *binder) control(written *syntax.Control) *catalog.Command {
+func (b *binder) control(written *syntax.Control) *meta.Command {
 	if written.Verb == "load" {
 		b.fail(written.Path.Span, "load runs only as a statement of a script")
 		return nil
 	}
 	if _, taken := b.Stream(written.Name.Text); written.Verb == "visualize" && sameName(written.Name.Text, "network") && !taken {
-		return &catalog.Command{Verb: catalog.VisualizeNetwork, Name: b.absolute(written.Path)}
+		return &meta.Command{Verb: meta.VisualizeNetwork, Name: b.absolute(written.Path)}
 	}
-	c := &catalog.Command{Stream: b.changeable(written.Name)}
+	c := &meta.Command{Stream: b.changeable(written.Name)}
 	if b.err != nil {
 		return nil
 	}
@@ -76,17 +76,17 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 	case "print":
 		return b.show(&syntax.Show{What: "create", Name: written.Name})
 	case "kill":
-		c.Verb = catalog.Kill
+		c.Verb = meta.Kill
 	case "status":
-		c.Verb = catalog.Status
+		c.Verb = meta.Status
 	case "visualize":
-		c.Verb, c.Plan, c.Name = catalog.Visualize, b.read(c.Stream, written.Name.Span).node, b.absolute(written.Path)
+		c.Verb, c.Plan, c.Name = meta.Visualize, b.read(c.Stream, written.Name.Span).node, b.absolute(written.Path)
 		b.marking, *b.spent = true, spending{}
 		c.Marked = b.read(c.Stream, written.Name.Span).node
 	case "exec":
 		b.live, b.running = true, true
 		t := b.read(c.Stream, written.Name.Span)
-		if c.Verb, c.Plan = catalog.Exec, t.node; t.sink != nil {
+		if c.Verb, c.Plan = meta.Exec, t.node; t.sink != nil {
 			b.live = false
 			c.Sink = t.sink.command(b, t, syntax.Name{Text: c.Stream.Name, Span: written.Name.Span})
 		}
@@ -94,15 +94,15 @@ func (b *binder) control(written *syntax.Control) *catalog.Command {
 	return c
 }
 
-func (b *binder) explain(written *syntax.Explain) *catalog.Command {
-	c := &catalog.Command{Verb: catalog.Explain, Plan: b.query(written.Query, nil, nil).node}
+func (b *binder) explain(written *syntax.Explain) *meta.Command {
+	c := &meta.Command{Verb: meta.Explain, Plan: b.query(written.Query, nil, nil).node}
 	switch {
 	case written.Analyze:
-		c.Verb = catalog.Analyze
+		c.Verb = meta.Analyze
 	case written.Path.Text != "":
-		c.Verb, c.Name = catalog.Visualize, b.absolute(written.Path)
+		c.Verb, c.Name = meta.Visualize, b.absolute(written.Path)
 	case written.AQL:
-		c.Verb, c.Name = catalog.ExplainAQL, "result"
+		c.Verb, c.Name = meta.ExplainAQL, "result"
 		for n := 2; ; n++ {
 			if _, taken := b.Stream(c.Name); !taken {
 				break

@@ -5,22 +5,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
-func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Command {
+func (b *binder) create(written *syntax.Create, at definitionPlaces) *meta.Command {
 	if _, exists := b.Stream(written.Name.Text); exists && written.IfNotExists {
-		return &catalog.Command{}
+		return &meta.Command{}
 	}
 	if b.refuseDot(written.Name, written.Kind); written.Of.Text != "" {
 		written.Columns = b.columnsOf(written)
 	}
-	s := &catalog.Stream{Kind: written.Kind, Source: algebra.Source{Name: written.Name.Text, Zone: b.zone, Options: optionsOf(written.Options)}}
-	c := &catalog.Command{Verb: catalog.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
+	s := &meta.Stream{Kind: written.Kind, Source: algebra.Source{Name: written.Name.Text, Zone: b.zone, Options: optionsOf(written.Options)}}
+	c := &meta.Command{Verb: meta.Create, Stream: s, Replace: written.OrReplace, IfNotExists: written.IfNotExists}
 	switch {
 	case written.Kind == "sink":
 		b.defineSink(s, written, at)
@@ -34,7 +34,7 @@ func (b *binder) create(written *syntax.Create, at definitionPlaces) *catalog.Co
 	return c
 }
 
-func (b *binder) defineView(s *catalog.Stream, q *syntax.Query) {
+func (b *binder) defineView(s *meta.Stream, q *syntax.Query) {
 	b.views, b.args = []string{s.Name}, nil
 	b.query(q, nil, nil)
 	s.Kind, s.Query = "view", b.storedText(q.Span)
@@ -63,7 +63,7 @@ func (b *binder) storedText(part syntax.Span) string {
 func quote(s string) string { return literal.SQL(batch.BytesOf(batch.Text, s)) }
 
 // defineFilledTable gives a table the columns of a query, and returns the plan for its rows.
-func (b *binder) defineFilledTable(s *catalog.Stream, q *syntax.Query) *algebra.Node {
+func (b *binder) defineFilledTable(s *meta.Stream, q *syntax.Query) *algebra.Node {
 	rows := b.query(q, nil, nil).node
 	columns := algebra.NamedColumns(rows.Schema)
 	for i, f := range rows.Schema {
@@ -76,7 +76,7 @@ func (b *binder) defineFilledTable(s *catalog.Stream, q *syntax.Query) *algebra.
 
 // defineSource defines a stream or table by its columns and options. It returns
 // the definition of the stream for its late rows, if there is none yet.
-func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at definitionPlaces) *catalog.Stream {
+func (b *binder) defineSource(s *meta.Stream, written *syntax.Create, at definitionPlaces) *meta.Stream {
 	columns := written.Columns
 	var names []syntax.Name
 	for _, c := range columns {
@@ -115,16 +115,16 @@ func (b *binder) defineSource(s *catalog.Stream, written *syntax.Create, at defi
 	return b.defineLateTarget(s, t.node.Schema, at.value("late_into", 0))
 }
 
-func (b *binder) addColumn(s *catalog.Stream, c syntax.ColumnDef) {
+func (b *binder) addColumn(s *meta.Stream, c syntax.ColumnDef) {
 	if c.Computed == nil {
 		s.Columns = append(s.Columns, algebra.SourceColumn{Name: c.Name.Text, Type: c.Type, From: c.From, Position: c.Position, Envelope: c.Envelope, Level: c.Level})
 		return
 	}
 	span := c.Computed.Span
-	s.Computed = append(s.Computed, catalog.Computed{Name: c.Name.Text, Type: c.Type, Text: b.text[span.From:span.To], At: len(s.Columns) + len(s.Computed)})
+	s.Computed = append(s.Computed, meta.Computed{Name: c.Name.Text, Type: c.Type, Text: b.text[span.From:span.To], At: len(s.Columns) + len(s.Computed)})
 }
 
-func (b *binder) defineLateTarget(s *catalog.Stream, schema batch.Schema, at syntax.Span) *catalog.Stream {
+func (b *binder) defineLateTarget(s *meta.Stream, schema batch.Schema, at syntax.Span) *meta.Stream {
 	name := syntax.Name{Text: s.Options.Get("late_into"), Span: at}
 	if _, exists := b.Stream(name.Text); sameName(name.Text, s.Name) || !exists && strings.Contains(name.Text, ".") {
 		b.fail(at, "late rows cannot go to %s", name.Text).WithHint("name another stream, which is created if it is new")
@@ -133,7 +133,7 @@ func (b *binder) defineLateTarget(s *catalog.Stream, schema batch.Schema, at syn
 		b.load(b.insertable(name), tableOf(algebra.New(&algebra.Values{Schema: schema})), at, true)
 		return nil
 	}
-	target := &catalog.Stream{Kind: "stream", Source: algebra.Source{Name: name.Text, Zone: s.Zone, Options: algebra.Options{}}}
+	target := &meta.Stream{Kind: "stream", Source: algebra.Source{Name: name.Text, Zone: s.Zone, Options: algebra.Options{}}}
 	for _, f := range schema {
 		target.Columns = append(target.Columns, algebra.SourceColumn{Name: f.Name, Type: f.Type})
 	}

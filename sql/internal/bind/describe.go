@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
@@ -80,7 +80,7 @@ func eventTime(t table) string {
 	return t.node.Schema[t.node.Rising[0]].Name
 }
 
-func (b *binder) show(written *syntax.Show) *catalog.Command {
+func (b *binder) show(written *syntax.Show) *meta.Command {
 	if c := b.showTyping(written); c != nil {
 		return c
 	}
@@ -89,10 +89,10 @@ func (b *binder) show(written *syntax.Show) *catalog.Command {
 		if s := b.changeable(written.Name); s != nil {
 			l.add(Definition(s) + ";")
 		}
-		return &catalog.Command{Verb: catalog.Query, Plan: l.node(), Plain: true}
+		return &meta.Command{Verb: meta.Query, Plan: l.node(), Plain: true}
 	}
 	if _, ok := b.Stream(systemPrefix + written.What); ok {
-		return &catalog.Command{Verb: catalog.Query, Plan: b.named(syntax.Name{Text: systemPrefix + written.What}).node}
+		return &meta.Command{Verb: meta.Query, Plan: b.named(syntax.Name{Text: systemPrefix + written.What}).node}
 	}
 	l := newListing("name", "kind", "path")
 	for _, s := range b.Streams() {
@@ -100,11 +100,11 @@ func (b *binder) show(written *syntax.Show) *catalog.Command {
 			l.add(s.Name, s.Kind, s.Options.Get("path"))
 		}
 	}
-	return &catalog.Command{Verb: catalog.Query, Plan: l.node()}
+	return &meta.Command{Verb: meta.Query, Plan: l.node()}
 }
 
 // Definition returns a statement that creates s, with any inferred columns and options declared.
-func Definition(s *catalog.Stream) string {
+func Definition(s *meta.Stream) string {
 	head := "CREATE " + strings.ToUpper(s.Kind) + " " + cql.QuoteName(s.Name)
 	if s.Standing != "" {
 		return s.Standing

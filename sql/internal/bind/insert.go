@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 // Append binds the insertion of a source's rows into a stream, with columns
 // matched by name. With lenient, those that the stream lacks are left out.
-func Append(stream string, rows *algebra.Source, lenient bool, zone string, source SchemaSource) (*catalog.Command, error) {
+func Append(stream string, rows *algebra.Source, lenient bool, zone string, source meta.SchemaSource) (*meta.Command, error) {
 	b := newBinder(source, "", zone, nil)
-	t := b.scanAsRead(&catalog.Stream{Kind: "table", Source: *rows}, definitionPlaces{})
+	t := b.scanAsRead(&meta.Stream{Kind: "table", Source: *rows}, definitionPlaces{})
 	c := b.load(b.insertable(syntax.Name{Text: stream}), t, syntax.Span{}, lenient)
 	if b.err != nil {
 		return nil, b.err
@@ -24,7 +24,7 @@ func Append(stream string, rows *algebra.Source, lenient bool, zone string, sour
 }
 
 // insertable finds a stream or table that holds its own rows, or fails.
-func (b *binder) insertable(name syntax.Name) *catalog.Stream {
+func (b *binder) insertable(name syntax.Name) *meta.Stream {
 	switch s := b.changeable(name); {
 	case s == nil:
 	case s.Kind == "view":
@@ -41,11 +41,11 @@ func (b *binder) insertable(name syntax.Name) *catalog.Stream {
 	return nil
 }
 
-func (b *binder) insert(written *syntax.Insert) *catalog.Command {
+func (b *binder) insert(written *syntax.Insert) *meta.Command {
 	if s, kind := networkTable(written.Name.Text); s != nil {
 		c := b.insertInto(s, written)
 		if c != nil {
-			c.Verb, c.Name = catalog.InsertNetwork, string(kind)
+			c.Verb, c.Name = meta.InsertNetwork, string(kind)
 		}
 		return c
 	} else if s = b.target(written.Name); s != nil {
@@ -54,7 +54,7 @@ func (b *binder) insert(written *syntax.Insert) *catalog.Command {
 	return nil
 }
 
-func (b *binder) insertInto(s *catalog.Stream, written *syntax.Insert) *catalog.Command {
+func (b *binder) insertInto(s *meta.Stream, written *syntax.Insert) *meta.Command {
 	if s.Kind == "sink" && s.Columns == nil {
 		t := b.query(written.Query, nil, nil)
 		if s = b.withColumnsOf(s, t.node.Schema, written.Columns, written.Name.Span); b.err != nil {
@@ -84,7 +84,7 @@ func (b *binder) insertInto(s *catalog.Stream, written *syntax.Insert) *catalog.
 }
 
 // loadInOrder matches a table's columns with some of those of s by position.
-func (b *binder) loadInOrder(s *catalog.Stream, schema batch.Schema, t table, at syntax.Span) *catalog.Command {
+func (b *binder) loadInOrder(s *meta.Stream, schema batch.Schema, t table, at syntax.Span) *meta.Command {
 	if len(t.node.Schema) != len(schema) {
 		b.wrongWidth(at, len(t.node.Schema), schema)
 		return nil
@@ -101,18 +101,18 @@ func (b *binder) wrongWidth(at syntax.Span, n int, schema batch.Schema) {
 		WithHint("the columns are " + strings.Join(schema.Names(), ", ") + "; to fill only some, list them after the name")
 }
 
-func (b *binder) insertedColumn(s *catalog.Stream, index *nameIndex, name syntax.Name) int {
+func (b *binder) insertedColumn(s *meta.Stream, index *nameIndex, name syntax.Name) int {
 	if i := index.first(name.Text); i >= 0 || b.err != nil {
 		return i
 	}
-	if slices.ContainsFunc(s.Computed, func(c catalog.Computed) bool { return sameName(c.Name, name.Text) }) {
+	if slices.ContainsFunc(s.Computed, func(c meta.Computed) bool { return sameName(c.Name, name.Text) }) {
 		b.fail(name.Span, "the column %s is computed, and takes no values", name.Text)
 	}
 	return b.columnNamed(s.Schema(), name.Text, name.Span)
 }
 
 // load matches a table's columns with those of s by name.
-func (b *binder) load(s *catalog.Stream, t table, at syntax.Span, lenient bool) *catalog.Command {
+func (b *binder) load(s *meta.Stream, t table, at syntax.Span, lenient bool) *meta.Command {
 	if b.err != nil {
 		return nil
 	}
@@ -134,12 +134,12 @@ func (b *binder) load(s *catalog.Stream, t table, at syntax.Span, lenient bool) 
 	}
 	check, strict := b.stored("", s.Zone), *s
 	if s.Kind == "sink" {
-		return &catalog.Command{Verb: catalog.Insert, Stream: s, Plan: algebra.Projected(t.node, columns)}
+		return &meta.Command{Verb: meta.Insert, Stream: s, Plan: algebra.Projected(t.node, columns)}
 	} else if s.Fed() { // on_error is for messages
 		strict.Options = maps.Clone(s.Options)
 		strict.Options["on_error"] = []string{"fail"}
 	}
-	c := &catalog.Command{Verb: catalog.Insert, Stream: s, Plan: algebra.Projected(t.node, columns), Check: check.scanAsRead(&strict, definitionPlaces{}).node}
+	c := &meta.Command{Verb: meta.Insert, Stream: s, Plan: algebra.Projected(t.node, columns), Check: check.scanAsRead(&strict, definitionPlaces{}).node}
 	if check.err != nil {
 		b.failWith(at, check.err)
 	}

@@ -10,16 +10,16 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 // Scan binds the Scan of a stream that a connector feeds, with all its columns. For a file
 // that is replayed, rows gives them as the file has them, and is nil otherwise.
-func Scan(s *catalog.Stream, source SchemaSource) (scan, rows *algebra.Node, err error) {
+func Scan(s *meta.Stream, source meta.SchemaSource) (scan, rows *algebra.Node, err error) {
 	b := newBinder(source, "", s.Zone, nil)
 	if s.Options.Has("speed") {
 		rows = b.scanOf(s, definitionPlaces{}).node
@@ -32,9 +32,9 @@ func Scan(s *catalog.Stream, source SchemaSource) (scan, rows *algebra.Node, err
 }
 
 // replayed returns the live stream of the rows that a file gives, once its own options have had their effect.
-func (b *binder) replayed(file *catalog.Stream, at definitionPlaces) *catalog.Stream {
+func (b *binder) replayed(file *meta.Stream, at definitionPlaces) *meta.Stream {
 	t := b.scanOf(file, at)
-	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{Name: file.Name, Zone: file.Zone, ID: file.ID, Remote: file.Remote, Options: algebra.Options{
+	s := &meta.Stream{Kind: "stream", Source: algebra.Source{Name: file.Name, Zone: file.Zone, ID: file.ID, Remote: file.Remote, Options: algebra.Options{
 		"connector": {algebra.Replay}, "time": {eventTime(t)}, "node": file.Options["node"], "node_column": file.Options["node_column"],
 	}}}
 	for _, f := range t.node.Schema {
@@ -44,7 +44,7 @@ func (b *binder) replayed(file *catalog.Stream, at definitionPlaces) *catalog.St
 }
 
 // absolutePaths makes those of a connector's options absolute.
-func (b *binder) absolutePaths(s *catalog.Stream, at definitionPlaces) {
+func (b *binder) absolutePaths(s *meta.Stream, at definitionPlaces) {
 	for _, o := range connector.Spelt(connector.OptionsOf(s.Options, s.Kind == "sink")) {
 		for i, path := range s.Options[o.Name] {
 			if name := (syntax.Name{Text: path, Span: at.value(o.Name, i)}); o.Path && path == "-" {
@@ -57,7 +57,7 @@ func (b *binder) absolutePaths(s *catalog.Stream, at definitionPlaces) {
 }
 
 // completeColumns gives a live stream the columns that it may leave out: its connector's own, and its time of arrival.
-func (b *binder) completeColumns(s *catalog.Stream, at definitionPlaces) {
+func (b *binder) completeColumns(s *meta.Stream, at definitionPlaces) {
 	var own, added []algebra.SourceColumn
 	if c, _ := connector.Named(s.Options.Get("connector")); c.Source != nil {
 		own = c.Source.Columns
@@ -81,7 +81,7 @@ func (b *binder) completeColumns(s *catalog.Stream, at definitionPlaces) {
 	}
 	all := slices.Concat(added, s.Columns)
 	if !slices.ContainsFunc(all, func(c algebra.SourceColumn) bool { return c.Type == batch.Timestamp }) &&
-		!slices.ContainsFunc(s.Computed, func(c catalog.Computed) bool { return c.Type == batch.Timestamp }) {
+		!slices.ContainsFunc(s.Computed, func(c meta.Computed) bool { return c.Type == batch.Timestamp }) {
 		if slices.ContainsFunc(all, func(c algebra.SourceColumn) bool { return sameName(c.Name, sampleTime) }) {
 			b.fail(at.name, "%s has no TIMESTAMP, and its column %s leaves no name for the time of arrival", s.Name, sampleTime).
 				WithHint("declare it as TIMESTAMP, with time_format if it is a number, or add one FROM ARRIVAL")
@@ -95,7 +95,7 @@ func (b *binder) completeColumns(s *catalog.Stream, at definitionPlaces) {
 }
 
 // columnsOfFollowed infers those of a file that has some. Of any other, each line is a row.
-func (b *binder) columnsOfFollowed(s *catalog.Stream, at definitionPlaces) []algebra.SourceColumn {
+func (b *binder) columnsOfFollowed(s *meta.Stream, at definitionPlaces) []algebra.SourceColumn {
 	format := strings.ToLower(cmp.Or(s.Options.Get("format"), strings.TrimPrefix(filepath.Ext(s.Options.Get("path")), ".")))
 	if format == "text" || !s.Options.Has("format") && !slices.Contains([]string{"csv", "tsv", "jsonl", "ndjson", "line", "lp", "influx", "senml"}, format) {
 		s.Options["format"] = []string{"text"}
@@ -112,7 +112,7 @@ func (b *binder) columnsOfFollowed(s *catalog.Stream, at definitionPlaces) []alg
 }
 
 // checkClock refuses the options for devices' clocks where time is that of arrival.
-func (b *binder) checkClock(s *catalog.Stream, scan *algebra.Scan, at definitionPlaces) {
+func (b *binder) checkClock(s *meta.Stream, scan *algebra.Scan, at definitionPlaces) {
 	for _, name := range []string{"lateness", "lateness_by", "late_into", "max_future"} {
 		if scan.ByArrival() && s.Options.Has(name) {
 			b.fail(at.option(name).Name.Span, "the option %s has no effect, as the event time is that of arrival, which is never late", name).
@@ -125,7 +125,7 @@ func (b *binder) checkClock(s *catalog.Stream, scan *algebra.Scan, at definition
 }
 
 // withoutRedelivered drops the rows that have the time and primary key of one before, as history does.
-func withoutRedelivered(s *catalog.Stream, rows *algebra.Node) *algebra.Node {
+func withoutRedelivered(s *meta.Stream, rows *algebra.Node) *algebra.Node {
 	if s.Key == nil {
 		return rows
 	}
@@ -138,7 +138,7 @@ func withoutRedelivered(s *catalog.Stream, rows *algebra.Node) *algebra.Node {
 }
 
 // sensor returns the unnamed stream that a Sense chooses. Equal ones are the same stream.
-func (a *arguments) sensor() *catalog.Stream {
+func (a *arguments) sensor() *meta.Stream {
 	kind, sched := strings.ToLower(a.get("sensor")), a.choice("sched", "TimeTriggered", "EventTriggered")
 	o, period := algebra.Options{}, cmp.Or(a.duration("interval"), a.duration("rate"))
 	switch eventTriggered := a.has("sched") && sched == 1; {
@@ -163,7 +163,7 @@ func (a *arguments) sensor() *catalog.Stream {
 	if a.has("node") {
 		o["node"] = []string{a.get("node")}
 	}
-	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{Zone: a.zone, Options: o}}
+	s := &meta.Stream{Kind: "stream", Source: algebra.Source{Zone: a.zone, Options: o}}
 	if s.Name = "sensor." + kind; a.err == nil {
 		a.completeColumns(s, definitionPlaces{name: a.op.Span})
 	}

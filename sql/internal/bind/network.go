@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
-func topology(t *syntax.Topology) *catalog.Command {
+func topology(t *syntax.Topology) *meta.Command {
 	d := network.Definition{Kind: network.Kind(t.Kind), Name: t.Name.Text, To: t.To.Text, Options: optionsOf(t.Options), Drop: t.Drop}
-	c := &catalog.Command{Verb: catalog.ChangeNetwork, Network: []network.Definition{d}}
+	c := &meta.Command{Verb: meta.ChangeNetwork, Network: []network.Definition{d}}
 	if d.Name, d.To = d.To, d.Name; t.Both {
 		c.Network = append(c.Network, d)
 	}
@@ -27,8 +27,8 @@ func topology(t *syntax.Topology) *catalog.Command {
 
 // networkTable returns system.nodes or system.links as INSERT sees it, or nil. Its
 // columns are TEXT, so that each takes all that the option of its name does.
-func networkTable(name string) (*catalog.Stream, network.Kind) {
-	s := &catalog.Stream{Kind: "table", Source: algebra.Source{Name: name}}
+func networkTable(name string) (*meta.Stream, network.Kind) {
+	s := &meta.Stream{Kind: "table", Source: algebra.Source{Name: name}}
 	add := func(name, _ string) {
 		s.Columns = append(s.Columns, algebra.SourceColumn{Name: name, Type: batch.Text})
 	}
@@ -47,22 +47,22 @@ func networkTable(name string) (*catalog.Stream, network.Kind) {
 	return s, kind
 }
 
-func (b *binder) placing(written *syntax.Placing) *catalog.Command {
-	verbs := map[string]catalog.Verb{
-		"placement": catalog.ExplainPlacement, "delay": catalog.ExplainDelay, "simulate": catalog.Simulate, "for": catalog.ExplainFor, "export": catalog.Export,
+func (b *binder) placing(written *syntax.Placing) *meta.Command {
+	verbs := map[string]meta.Verb{
+		"placement": meta.ExplainPlacement, "delay": meta.ExplainDelay, "simulate": meta.Simulate, "for": meta.ExplainFor, "export": meta.Export,
 	}
 	b.marking, b.exporting = true, written.Verb == "for" || written.Verb == "export"
-	c := &catalog.Command{Verb: verbs[written.Verb], Node: written.Node.Text, Marked: b.query(written.Query, nil, nil).node}
+	c := &meta.Command{Verb: verbs[written.Verb], Node: written.Node.Text, Marked: b.query(written.Query, nil, nil).node}
 	if s, ok := b.Stream(written.Name.Text); ok {
 		c.Name = s.Name
 	}
 	if written.Path.Text != "" {
-		c.Sink = &catalog.Command{Verb: catalog.Copy, Name: b.absolute(written.Path), Options: optionsOf(written.Options)}
+		c.Sink = &meta.Command{Verb: meta.Copy, Name: b.absolute(written.Path), Options: optionsOf(written.Options)}
 	}
 	return c
 }
 
-func (b *binder) analyze(written *syntax.Analyze) *catalog.Command {
+func (b *binder) analyze(written *syntax.Analyze) *meta.Command {
 	s := b.changeable(written.Name)
 	if s == nil {
 		return nil
@@ -70,7 +70,7 @@ func (b *binder) analyze(written *syntax.Analyze) *catalog.Command {
 		b.fail(written.Name.Span, "%s is defined by a query, and has no statistics of its own", s.Name).WithHint("analyse the streams that it reads")
 	}
 	b.marking = true // a file is not replayed for this
-	return &catalog.Command{Verb: catalog.AnalyzeStream, Stream: s, Plan: b.read(s, written.Name.Span).node}
+	return &meta.Command{Verb: meta.AnalyzeStream, Stream: s, Plan: b.read(s, written.Name.Span).node}
 }
 
 // marked lowers an operator, between marks if it has hints and they are wanted.

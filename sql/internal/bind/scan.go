@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/syntax"
@@ -38,7 +38,7 @@ func (p definitionPlaces) value(option string, i int) syntax.Span {
 }
 
 // scan binds a stream or table that is no view: its rows in time order, without the late and the repeated.
-func (b *binder) scan(s *catalog.Stream, at definitionPlaces) table {
+func (b *binder) scan(s *meta.Stream, at definitionPlaces) table {
 	if s.Options.Has("speed") && !b.marking {
 		s = b.replayed(s, at)
 	}
@@ -46,7 +46,7 @@ func (b *binder) scan(s *catalog.Stream, at definitionPlaces) table {
 }
 
 // scanOf is scan, but reads a file as fast as it can.
-func (b *binder) scanOf(s *catalog.Stream, at definitionPlaces) table {
+func (b *binder) scanOf(s *meta.Stream, at definitionPlaces) table {
 	t, o := b.scanAsRead(s, at), s.Options
 	if b.err != nil {
 		return standIn()
@@ -94,7 +94,7 @@ func duration(o algebra.Options, name string) int64 {
 	return d
 }
 
-func (b *binder) refuseTimeless(s *catalog.Stream, at syntax.Span, option string) {
+func (b *binder) refuseTimeless(s *meta.Stream, at syntax.Span, option string) {
 	hint := "use CREATE STREAM"
 	if s.Kind == "stream" {
 		hint = "declare a TIMESTAMP column, and give time_format if it is not ISO 8601"
@@ -111,7 +111,7 @@ func (b *binder) columnNamed(schema batch.Schema, name string, at syntax.Span) i
 }
 
 // scanAsRead gives all rows of a source, in input order.
-func (b *binder) scanAsRead(s *catalog.Stream, at definitionPlaces) table {
+func (b *binder) scanAsRead(s *meta.Stream, at definitionPlaces) table {
 	op := &algebra.Scan{Source: &s.Source, Columns: b.defineColumns(s, at), Time: -1}
 	op.Keep = count(0, len(op.Columns))
 	schema := algebra.New(op).Schema
@@ -150,7 +150,7 @@ func (b *binder) scanAsRead(s *catalog.Stream, at definitionPlaces) table {
 }
 
 // defineColumns gives all of a stream's columns, over those that its source has.
-func (b *binder) defineColumns(s *catalog.Stream, at definitionPlaces) []algebra.Named {
+func (b *binder) defineColumns(s *meta.Stream, at definitionPlaces) []algebra.Named {
 	columns := algebra.NamedColumns(s.Schema())
 	// A binder of their own numbers the slots as the source's columns are numbered.
 	k := &block{binder: b.stored(b.text, s.Zone), subqueries: map[string]*algebra.Expr{}}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 )
 
 // checkAliases sees that external_columns names columns of the stream, each once, and keeps them apart.
-func (b *binder) checkAliases(s *catalog.Stream, schema batch.Schema, at definitionPlaces) {
+func (b *binder) checkAliases(s *meta.Stream, schema batch.Schema, at definitionPlaces) {
 	named := map[int]bool{}
 	for i, item := range s.Options["external_columns"] {
 		name, _, _ := algebra.CutAlias(item)

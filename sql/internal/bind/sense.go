@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
@@ -35,7 +35,7 @@ func (p *piping) sense(op syntax.Operator, numbered bool) flow {
 	a.exclude("stream", "sensor")
 	a.exclude("stream", "file")
 	name := syntax.Name{Text: a.get("stream"), Span: a.at("stream")}
-	var sensor *catalog.Stream
+	var sensor *meta.Stream
 	switch {
 	case a.has("sensor") || a.has("file"):
 		sensor = a.sensor()

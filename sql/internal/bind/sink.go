@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
-func (b *binder) defineSink(s *catalog.Stream, written *syntax.Create, at definitionPlaces) {
+func (b *binder) defineSink(s *meta.Stream, written *syntax.Create, at definitionPlaces) {
 	var names []syntax.Name
 	for _, c := range written.Columns {
 		if c.Computed != nil || c.From != "" || c.Position != 0 || c.Envelope != "" || c.PrimaryKey {
@@ -31,7 +31,7 @@ func (b *binder) defineSink(s *catalog.Stream, written *syntax.Create, at defini
 }
 
 // withColumnsOf returns a sink that declares no columns with those of some rows, under other names unless those are nil.
-func (b *binder) withColumnsOf(s *catalog.Stream, schema batch.Schema, names []syntax.Name, at syntax.Span) *catalog.Stream {
+func (b *binder) withColumnsOf(s *meta.Stream, schema batch.Schema, names []syntax.Name, at syntax.Span) *meta.Stream {
 	shaped := *s
 	for i, f := range schema {
 		if i < len(names) {
@@ -48,7 +48,7 @@ func (b *binder) withColumnsOf(s *catalog.Stream, schema batch.Schema, names []s
 }
 
 // target finds what INSERT may add rows to, or fails.
-func (b *binder) target(name syntax.Name) *catalog.Stream {
+func (b *binder) target(name syntax.Name) *meta.Stream {
 	if s, ok := b.Stream(name.Text); ok && s.Kind == "sink" {
 		return s
 	}
@@ -87,7 +87,7 @@ func (b *binder) bindSink(op syntax.Operator) *sink {
 
 // unnamed returns the sink for db, or for email. That one takes its other options from the sink named with it,
 // or else from the only one for mail.
-func (s *sink) unnamed(b *binder, query string) *catalog.Stream {
+func (s *sink) unnamed(b *binder, query string) *meta.Stream {
 	o := algebra.Options{"connector": {"sql"}, "table": {query}}
 	switch {
 	case strings.Contains(s.db, "://"):
@@ -96,24 +96,24 @@ func (s *sink) unnamed(b *binder, query string) *catalog.Stream {
 		o["path"] = []string{s.db}
 	default:
 		o = algebra.Options{"connector": {"email"}, "url": {"smtp://localhost:25"}, "from": {"moteql@localhost"}}
-		all := slices.DeleteFunc(b.Streams(), func(s *catalog.Stream) bool { return s.Kind != "sink" || s.Options.Get("connector") != "email" })
-		if i := slices.IndexFunc(all, func(other *catalog.Stream) bool { return len(all) == 1 || sameName(other.Name, s.name) }); i >= 0 {
+		all := slices.DeleteFunc(b.Streams(), func(s *meta.Stream) bool { return s.Kind != "sink" || s.Options.Get("connector") != "email" })
+		if i := slices.IndexFunc(all, func(other *meta.Stream) bool { return len(all) == 1 || sameName(other.Name, s.name) }); i >= 0 {
 			o = maps.Clone(all[i].Options)
 		}
 		o["to"] = strings.Fields(strings.ReplaceAll(s.email, ",", " "))
 	}
-	return &catalog.Stream{Kind: "sink", Source: algebra.Source{Name: query + "." + o.Get("connector"), Options: o, Zone: b.zone}}
+	return &meta.Stream{Kind: "sink", Source: algebra.Source{Name: query + "." + o.Get("connector"), Options: o, Zone: b.zone}}
 }
 
 // command returns what sends the rows of a query to the sink.
-func (s *sink) command(b *binder, t table, query syntax.Name) *catalog.Command {
-	var target *catalog.Stream
+func (s *sink) command(b *binder, t table, query syntax.Name) *meta.Command {
+	var target *meta.Stream
 	switch {
 	case s.logfile != "":
 		if readsFile(t.node, s.logfile, map[*algebra.Node]bool{}) {
 			b.fail(query.Span, "the query reads %s, which its Sink would replace", s.logfile).WithHint("choose another logfile")
 		}
-		return &catalog.Command{Verb: catalog.Copy, Plan: t.node, Name: s.logfile, Options: algebra.Options{}}
+		return &meta.Command{Verb: meta.Copy, Plan: t.node, Name: s.logfile, Options: algebra.Options{}}
 	case s.email != "" || s.db != "":
 		target = s.unnamed(b, query.Text)
 	default:

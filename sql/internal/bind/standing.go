@@ -3,16 +3,16 @@ package bind
 import (
 	"strconv"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql/internal/graph"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 // Standing binds the stored statement of a running query.
-func Standing(definition, zone string, source SchemaSource) (*catalog.Command, error) {
+func Standing(definition, zone string, source meta.SchemaSource) (*meta.Command, error) {
 	tree, _, err := graph.Parse(definition)
 	if err != nil {
 		return nil, err
@@ -35,20 +35,20 @@ func StandingBody(definition string) string {
 	return definition
 }
 
-func (b *binder) insertRunning(s *syntax.Standing) *catalog.Command {
+func (b *binder) insertRunning(s *syntax.Standing) *meta.Command {
 	if target := b.target(s.Insert.Name); target != nil {
 		return b.insertInto(target, s.Insert)
 	}
 	return nil
 }
 
-func (b *binder) standing(s *syntax.Standing) *catalog.Command {
-	verbs := map[string]catalog.Verb{"drop": catalog.DropQuery, "start": catalog.StartQuery, "stop": catalog.StopQuery, "refresh": catalog.RefreshQuery}
-	c := &catalog.Command{Verb: verbs[s.Verb], Name: s.Name.Text, Replace: s.OrReplace, IfNotExists: s.Lenient, FromBeginning: s.FromBeginning}
+func (b *binder) standing(s *syntax.Standing) *meta.Command {
+	verbs := map[string]meta.Verb{"drop": meta.DropQuery, "start": meta.StartQuery, "stop": meta.StopQuery, "refresh": meta.RefreshQuery}
+	c := &meta.Command{Verb: verbs[s.Verb], Name: s.Name.Text, Replace: s.OrReplace, IfNotExists: s.Lenient, FromBeginning: s.FromBeginning}
 	_, _, exists := b.Query(s.Name.Text)
 	switch {
 	case s.Lenient && exists == (s.Verb == "create"):
-		return &catalog.Command{}
+		return &meta.Command{}
 	case s.Verb == "refresh":
 		bound := func(e *syntax.Expr) syntax.Item {
 			return syntax.Item{Expr: &syntax.Expr{Kind: syntax.Cast, Span: e.Span, Args: []*syntax.Expr{e}, Type: batch.Timestamp}}
@@ -65,14 +65,14 @@ func (b *binder) standing(s *syntax.Standing) *catalog.Command {
 			}
 		}
 		b.live, b.args = true, nil
-		c.Verb, c.Sink = catalog.CreateQuery, b.insertRunning(s)
+		c.Verb, c.Sink = meta.CreateQuery, b.insertRunning(s)
 		c.Text = b.storedText(syntax.Span{To: s.Body.To})
 	}
 	return c
 }
 
 // standingView returns the rows of a running query as a view, or nil if there is no such query.
-func (b *binder) standingView(name string) *catalog.Stream {
+func (b *binder) standingView(name string) *meta.Stream {
 	definition, zone, ok := b.Query(name)
 	if !ok {
 		return nil
@@ -80,7 +80,7 @@ func (b *binder) standingView(name string) *catalog.Stream {
 	tree, _, _ := graph.Parse(definition) // it was parsed before it was stored
 	s := tree.(*syntax.Standing)
 	rows := s.Insert.Query.Span
-	return &catalog.Stream{Kind: "view", Source: algebra.Source{Name: s.Name.Text, Zone: zone}, Query: definition[rows.From:s.Body.To], Standing: definition}
+	return &meta.Stream{Kind: "view", Source: algebra.Source{Name: s.Name.Text, Zone: zone}, Query: definition[rows.From:s.Body.To], Standing: definition}
 }
 
 func (b *binder) variable(e *syntax.Expr) *algebra.Expr {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/syntax"
@@ -49,7 +49,7 @@ func (b *binder) refuseCycle(name syntax.Name) bool {
 }
 
 // lookUp finds a definition, or fails.
-func (b *binder) lookUp(name syntax.Name) *catalog.Stream {
+func (b *binder) lookUp(name syntax.Name) *meta.Stream {
 	if s, ok := b.Stream(name.Text); ok {
 		return s
 	} else if s := b.standingView(name.Text); s != nil {
@@ -79,7 +79,7 @@ func (b *binder) lookUp(name syntax.Name) *catalog.Stream {
 }
 
 // read binds a definition. A mistake in its stored text is laid at the place that uses it.
-func (b *binder) read(s *catalog.Stream, at syntax.Span) table {
+func (b *binder) read(s *meta.Stream, at syntax.Span) table {
 	inner := b.stored(s.Query, s.Zone)
 	t := standIn()
 	switch {
@@ -108,7 +108,7 @@ func (b *binder) read(s *catalog.Stream, at syntax.Span) table {
 func (b *binder) file(path syntax.Name) table {
 	absolute := b.absolute(path)
 	b.files = append(b.files, syntax.Name{Text: absolute, Span: path.Span})
-	s := &catalog.Stream{Kind: "stream", Source: algebra.Source{
+	s := &meta.Stream{Kind: "stream", Source: algebra.Source{
 		Name: path.Text, Inferred: true, Options: algebra.Options{"path": {absolute}}, Zone: b.zone,
 	}}
 	if b.err != nil {

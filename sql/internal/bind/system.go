@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
 const systemPrefix = "system."
 
-func isSystem(s *catalog.Stream) bool { return strings.HasPrefix(s.Name, systemPrefix) }
+func isSystem(s *meta.Stream) bool { return strings.HasPrefix(s.Name, systemPrefix) }
 
 // systemTables has those that tell of definitions and of the language.
 func systemTables() map[string]func(*binder) *listing {
@@ -47,7 +47,7 @@ func (b *binder) systemTable(name string) (table, bool) {
 }
 
 // eachStream visits the user's definitions. One that can no longer be read has no columns.
-func (b *binder) eachStream(visit func(*catalog.Stream, table)) {
+func (b *binder) eachStream(visit func(*meta.Stream, table)) {
 	for _, s := range b.Streams() {
 		if isSystem(s) {
 			continue
@@ -63,7 +63,7 @@ func (b *binder) eachStream(visit func(*catalog.Stream, table)) {
 
 func (b *binder) listStreams() *listing {
 	l := newListing("name", "kind", "path", "event_time", "definition")
-	b.eachStream(func(s *catalog.Stream, t table) {
+	b.eachStream(func(s *meta.Stream, t table) {
 		l.add(s.Name, s.Kind, s.Options.Get("path"), eventTime(t), Definition(s))
 	})
 	return l
@@ -72,7 +72,7 @@ func (b *binder) listStreams() *listing {
 func (b *binder) listColumns() *listing {
 	l := newListing("stream", "name", "type")
 	l.Schema = append(l.Schema, batch.Field{Name: "position", Type: batch.Int})
-	b.eachStream(func(s *catalog.Stream, t table) {
+	b.eachStream(func(s *meta.Stream, t table) {
 		for i, f := range t.node.Schema {
 			l.Rows = append(l.Rows, []*algebra.Expr{text(s.Name), text(f.Name), text(f.Type.String()), integer(int64(i + 1))})
 		}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
 
@@ -15,14 +15,14 @@ import (
 type use struct{ transformer, view string }
 
 // noteUse comes before the transformer's inputs are bound where it can, so that a fault in those does not hide the use.
-func (b *binder) noteUse(t *catalog.Transformer) {
+func (b *binder) noteUse(t *meta.Transformer) {
 	if len(b.views) > 0 {
 		b.spent.transformers = append(b.spent.transformers, use{t.Name, b.views[len(b.views)-1]})
 	}
 }
 
 // transform gives the event time, and then the attributes of the transformer's type.
-func (b *binder) transform(t *catalog.Transformer, op syntax.Operator, inputs []flow) flow {
+func (b *binder) transform(t *meta.Transformer, op syntax.Operator, inputs []flow) flow {
 	if len(inputs) != len(t.In) {
 		b.fail(op.Name.Span, "%s takes %s, and here it has %d", t.Name, counted(len(t.In), "input"), len(inputs)).
 			WithHint("its inputs are of the types " + strings.Join(t.InNames(), ", "))
@@ -40,7 +40,7 @@ func (b *binder) transform(t *catalog.Transformer, op syntax.Operator, inputs []
 }
 
 // conformed picks the columns of an input that its type's attributes name.
-func (b *binder) conformed(t *catalog.Transformer, input int, f flow) *algebra.Node {
+func (b *binder) conformed(t *meta.Transformer, input int, f flow) *algebra.Node {
 	typ := &t.In[input]
 	which := "the input " + cmp.Or(t.Labels[input], strconv.Itoa(input+1)) + " of " + t.Name
 	var columns []algebra.Named
@@ -100,13 +100,13 @@ func (b *binder) inputsOf(written []*syntax.From) (inputs []flow) {
 }
 
 // applyTransformer binds one as an operator of AQL or a pipeline.
-func (b *binder) applyTransformer(t *catalog.Transformer, op syntax.Operator, inputs []flow) flow {
+func (b *binder) applyTransformer(t *meta.Transformer, op syntax.Operator, inputs []flow) flow {
 	b.noteUse(t)
 	b.arguments(op, t.Name, "", placementParams...)
 	return b.marked(op, inputs, func(in []flow) []flow { return []flow{b.transform(t, op, in)} })[0]
 }
 
-func (b *binder) aqlTransform(t *catalog.Transformer, op syntax.Operator, flows []flow) []flow {
+func (b *binder) aqlTransform(t *meta.Transformer, op syntax.Operator, flows []flow) []flow {
 	if op.Input == 0 {
 		return []flow{b.applyTransformer(t, op, flows)}
 	}
@@ -116,7 +116,7 @@ func (b *binder) aqlTransform(t *catalog.Transformer, op syntax.Operator, flows 
 
 // combiner returns the transformer that takes the branches of stages[0] as its inputs, if stages[1] is such.
 // One with a single input takes them merged, as other operators do.
-func (p *piping) combiner(stages []*syntax.Stage) *catalog.Transformer {
+func (p *piping) combiner(stages []*syntax.Stage) *meta.Transformer {
 	if len(stages) < 2 || len(stages[0].Branches) < 2 || stages[1].Operator == nil {
 		return nil
 	} else if t := p.findTransformer(stages[1].Operator.Name.Text); t != nil && len(t.In) > 1 {
@@ -126,7 +126,7 @@ func (p *piping) combiner(stages []*syntax.Stage) *catalog.Transformer {
 }
 
 // combineHeads binds (Sense… | Sense…) -> name.
-func (p *piping) combineHeads(t *catalog.Transformer, stages []*syntax.Stage, numbered bool) flow {
+func (p *piping) combineHeads(t *meta.Transformer, stages []*syntax.Stage, numbered bool) flow {
 	var flows []flow
 	for _, branch := range stages[0].Branches {
 		flows = append(flows, p.head(branch, false))
@@ -137,7 +137,7 @@ func (p *piping) combineHeads(t *catalog.Transformer, stages []*syntax.Stage, nu
 	return p.combine(t, stages, flows, 1)
 }
 
-func (p *piping) combine(t *catalog.Transformer, stages []*syntax.Stage, flows []flow, origins int) flow {
+func (p *piping) combine(t *meta.Transformer, stages []*syntax.Stage, flows []flow, origins int) flow {
 	if p.err != nil {
 		return flow{}
 	}
@@ -148,7 +148,7 @@ func (p *piping) combine(t *catalog.Transformer, stages []*syntax.Stage, flows [
 }
 
 // pipeThrough numbers a transformer's rows anew for each of the splits that it stands in.
-func (p *piping) pipeThrough(t *catalog.Transformer, op *syntax.Operator, inputs []flow, origins int) flow {
+func (p *piping) pipeThrough(t *meta.Transformer, op *syntax.Operator, inputs []flow, origins int) flow {
 	f := p.applyTransformer(t, *op, inputs)
 	for range origins {
 		f = f.withOrigin()

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/option"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql/internal/cql"
@@ -30,9 +30,9 @@ func (b *binder) findType(name string) *algebra.RowType {
 	return nil
 }
 
-func (b *binder) findTransformer(name string) *catalog.Transformer {
+func (b *binder) findTransformer(name string) *meta.Transformer {
 	all := b.Transformers()
-	if i := slices.IndexFunc(all, func(t *catalog.Transformer) bool { return sameName(t.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(t *meta.Transformer) bool { return sameName(t.Name, name) }); i >= 0 {
 		return all[i]
 	}
 	return nil
@@ -57,7 +57,7 @@ func (b *binder) transformerNames() (names []string) {
 	return names
 }
 
-func (b *binder) transformerNamed(name syntax.Name) *catalog.Transformer {
+func (b *binder) transformerNamed(name syntax.Name) *meta.Transformer {
 	t := b.findTransformer(name.Text)
 	if t == nil {
 		b.failUnknown("transformer", name, b.transformerNames(), "CREATE TRANSFORMER defines one; a file is read as FROM 'file'")
@@ -72,18 +72,18 @@ func (b *binder) failUnknown(kind string, name syntax.Name, known []string, othe
 	b.fail(name.Span, "unknown %s %s", kind, name.Text).WithHint(otherwise)
 }
 
-func (b *binder) typing(written *syntax.Typing) *catalog.Command {
+func (b *binder) typing(written *syntax.Typing) *meta.Command {
 	isType := written.Kind == "type"
 	exists := isType && b.findType(written.Name.Text) != nil || !isType && b.findTransformer(written.Name.Text) != nil
 	if written.Lenient && exists != written.Drop {
-		return &catalog.Command{}
+		return &meta.Command{}
 	}
-	c := &catalog.Command{Verb: catalog.DefineTransformer, Name: written.Name.Text, Replace: written.OrReplace || written.Drop, IfNotExists: written.Lenient && !written.Drop}
+	c := &meta.Command{Verb: meta.DefineTransformer, Name: written.Name.Text, Replace: written.OrReplace || written.Drop, IfNotExists: written.Lenient && !written.Drop}
 	switch {
 	case isType && written.Drop:
-		c.Verb, c.Name = catalog.DefineType, b.typeNamed(written.Name).Name
+		c.Verb, c.Name = meta.DefineType, b.typeNamed(written.Name).Name
 	case isType:
-		c.Verb, c.Type = catalog.DefineType, b.defineType(written)
+		c.Verb, c.Type = meta.DefineType, b.defineType(written)
 	case written.Drop:
 		b.transformerNamed(written.Name)
 	default:
@@ -110,8 +110,8 @@ func (b *binder) defineType(written *syntax.Typing) *algebra.RowType {
 	return t
 }
 
-func (b *binder) defineTransformer(written *syntax.Typing) *catalog.Transformer {
-	t := &catalog.Transformer{Transform: algebra.Transform{Name: written.Name.Text, Memory: defaultGuestMemory, Timeout: defaultTimeout}}
+func (b *binder) defineTransformer(written *syntax.Typing) *meta.Transformer {
+	t := &meta.Transformer{Transform: algebra.Transform{Name: written.Name.Text, Memory: defaultGuestMemory, Timeout: defaultTimeout}}
 	if IsOperator(t.Name) || sameName(t.Name, exportedName) || b.libraryOperator(t.Name) != nil {
 		b.fail(written.Name.Span, "there is an operator %s already", t.Name).WithHint("choose another name")
 	} else if !cql.IsTransformerName(t.Name) {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
@@ -24,7 +24,7 @@ func typeDefinition(t *algebra.RowType) string {
 	return "CREATE TYPE " + cql.QuoteName(t.Name) + " (" + attributeList(t) + ")"
 }
 
-func transformerDefinition(t *catalog.Transformer) string {
+func transformerDefinition(t *meta.Transformer) string {
 	var inputs []string
 	for i, in := range t.In {
 		if inputs = append(inputs, cql.QuoteName(in.Name)); t.Labels[i] != "" {
@@ -71,12 +71,12 @@ func (b *binder) listTransformers() *listing {
 
 // showTyping binds a SHOW that is about types or transformers, or returns nil.
 // SHOW CREATE of a bare name prefers a stream or query, and then a transformer.
-func (b *binder) showTyping(written *syntax.Show) *catalog.Command {
+func (b *binder) showTyping(written *syntax.Show) *meta.Command {
 	name, kind := written.Name.Text, written.Kind
 	switch _, isStream := b.Stream(name); {
 	case written.What == "types" || written.What == "transformers":
 		t, _ := b.systemTable(systemPrefix + written.What)
-		return &catalog.Command{Verb: catalog.Query, Plan: t.node}
+		return &meta.Command{Verb: meta.Query, Plan: t.node}
 	case kind != "":
 	case written.What != "create" || isStream || b.standingView(name) != nil:
 		return nil
@@ -91,5 +91,5 @@ func (b *binder) showTyping(written *syntax.Show) *catalog.Command {
 	} else if t := b.transformerNamed(written.Name); t != nil {
 		l.add(transformerDefinition(t) + ";")
 	}
-	return &catalog.Command{Verb: catalog.Query, Plan: l.node(), Plain: true}
+	return &meta.Command{Verb: meta.Query, Plan: l.node(), Plain: true}
 }

@@ -1,4 +1,4 @@
-package catalog
+package meta
 
 import "github.com/moteql/moteql/internal/algebra"
 

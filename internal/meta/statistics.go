@@ -1,4 +1,4 @@
-package catalog
+package meta
 
 // Statistics is what ANALYZE found in a stream or table.
 type Statistics struct {

@@ -1,4 +1,4 @@
-package catalog
+package meta
 
 import (
 	"github.com/moteql/moteql/internal/algebra"
@@ -98,3 +98,10 @@ type Command struct {
 
 // GivenRows names the source of rows that the engine hands to a plan. No stream's name has a dot.
 const GivenRows = "the rows."
+
+// Bound is a statement that is ready to be carried out.
+type Bound struct {
+	*Command
+	// Locate turns a fault in the statement's subject, or in one of its options, into an *sql.Error.
+	Locate func(error) error
+}

@@ -1,4 +1,4 @@
-package catalog
+package meta
 
 // Deployment is the latest placement of a query, as the system tables show it.
 type Deployment struct {
