@@ -1,5 +1,15 @@
 GO ?= go
 export CGO_ENABLED := 0
+# With this on every target, they all share what Go has compiled.
+export GOFLAGS := -trimpath $(shell $(GO) env GOFLAGS)
+
+VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+# For apicheck: the commit whose API must still be there.
+BASE ?= $(shell git describe --tags --abbrev=0 2>/dev/null)
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := $(CURDIR)/.tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
 # For bench. BENCHFLAGS takes the flags that `go run ./bench -h` lists.
 ROWS ?= 10000000
@@ -30,10 +40,27 @@ else \
 fi
 endef
 
-.PHONY: build demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers avr flink flink-runner clean
+.PHONY: build dist apicheck demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers avr flink flink-runner clean
 
 build:
-	$(GO) build -o bin/moteql ./cmd/moteql
+	$(GO) build -ldflags '-X main.release=$(VERSION)' -o bin/moteql ./cmd/moteql
+
+dist:
+	rm -rf dist
+	$(GO) run ./internal/release -out dist -version '$(VERSION)' $(PLATFORMS)
+
+# apidiff lists the changes that would break a program, and succeeds all the same.
+apicheck: $(APIDIFF)
+	@[ -n "$(BASE)" ] || { echo "There is no tag to compare with. Name a commit, as in make apicheck BASE=main." >&2; exit 1; }
+	@set -e; old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; module=$$($(GO) list -m); \
+	git archive -o "$$old/tree.tar" "$(BASE)"; \
+	(cd "$$old" && tar xf tree.tar && "$(APIDIFF)" -m -w api "$$module"); \
+	"$(APIDIFF)" -m -incompatible "$$old/api" "$$module" >"$$old/breaks" 2>"$$old/log" || { cat "$$old/log" >&2; exit 1; }; \
+	if [ -s "$$old/breaks" ]; then echo "These changes break programs that worked at $(BASE):"; cat "$$old/breaks"; exit 1; fi; \
+	echo "All of the API of $(BASE) is still there."
+
+$(APIDIFF):
+	GOBIN="$(@D)" $(GO) install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 demo: build
 	@cat examples/heat/heat.sql
@@ -49,7 +76,7 @@ cluster-demo: build
 test:
 	$(GO) test ./...
 
-# Tests that need DuckDB, Flink, Mosquitto, PostgreSQL or a C compiler fail here, where `make test` would skip them.
+# Tests that need DuckDB, Flink, Mosquitto, PostgreSQL, git or a C compiler fail here, where `make test` would skip them.
 test-all: duckdb servers avr flink
 	FLINK_HOME="$(FLINK)" DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
 
@@ -71,7 +98,7 @@ bench-cluster:
 	$(GO) test ./cmd/moteql -run '^$$' -bench . -benchtime 5x
 
 clean:
-	rm -rf bin .tools bench/data
+	rm -rf bin dist .tools bench/data
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -109,9 +136,10 @@ flink-runner: flink
 	javac --release 11 -proc:none -cp "$(FLINK)/lib/*" .tools/runner/moteql/*.java
 	cd .tools/runner && jar --create --file "$(CURDIR)/$(RUNNER)/runner.jar" --main-class moteql.Runner --date 2000-01-01T00:00:00Z moteql/*
 
-# The tests start private copies of these, on loopback.
+# The tests start private copies of the servers, on loopback.
 servers:
 	@missing=; PATH="$$PATH:/usr/sbin"; \
+	command -v git >/dev/null || missing=" git"; \
 	command -v mosquitto >/dev/null || missing="$$missing mosquitto"; \
 	command -v mosquitto_sub >/dev/null || missing="$$missing mosquitto-clients"; \
 	command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$$missing postgresql"; \

@@ -3,23 +3,17 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/moteql/moteql"
-	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/draw/glyph"
-	"github.com/moteql/moteql/internal/engine"
 	"github.com/moteql/moteql/repl"
 )
 
@@ -47,142 +41,34 @@ func main() {
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
+// streams are the process's standard ones, and the console over them.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+	console  *repl.Console
+}
+
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	job, err := parseFlags(args, stdout)
-	var console *repl.Console
+	std := streams{in: stdin, out: stdout, err: stderr}
+	j, err := parse(args, stdout)
 	if err == nil {
-		console, err = repl.New(stdin, stdout, stderr, job.format)
+		std.console, err = repl.New(stdin, stdout, stderr, j.format)
 	}
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "error: %s\nRun moteql --help for the usage.\n", glyph.Escape(err.Error()))
 		return wrongUsage
-	}
-	if job.done {
+	} else if j.command.run == nil {
 		return succeeded
 	}
-	if job.place.path != "" {
-		err = job.place.run(context.Background(), stdin, stdout)
-	} else if job.serve.wanted {
-		err = job.runServer(stderr)
-	} else if job.cluster.worker {
-		err = job.runNode(stderr)
-	} else if job.check != "" {
-		err = checkDatabase(job.check, stdout)
-	} else {
-		err = job.run(console, stdin)
-	}
-	if err != nil && job.serve.logFormat == "json" {
+	switch err := j.command.run(j, std); {
+	case err == nil:
+		return succeeded
+	case j.serve.logFormat == "json":
 		slog.Error("failed", "error", err)
-		return failed
-	} else if err != nil {
-		console.Report(err)
-		return failed
-	}
-	return succeeded
-}
-
-func (j job) run(console *repl.Console, stdin io.Reader) (err error) {
-	if err := checkScripts(j.files); err != nil {
-		return err
-	}
-	fromStdin := len(j.files)+len(j.texts) == 0
-	if fromStdin && stdin == io.Reader(os.Stdin) {
-		adapters.TakeStdin()
-	}
-	interactive := fromStdin && console.Interactive()
-	ctx, stop := untilSignal(interactive)
-	defer stop()
-	db, err := moteql.Open(j.database())
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if errors.Is(err, repl.ErrOutputClosed) { // the reader has all that it wants
-			err = nil
-		}
-		err = errors.Join(err, db.Close())
-	}()
-	session := db.NewSession()
-	if interactive {
-		return console.Interact(ctx, session)
-	}
-	if fromStdin {
-		err = console.Run(ctx, session, "", stdin)
-	} else {
-		err = j.runScripts(ctx, console, session)
-	}
-	// After a signal, too, the last rows of running queries are printed.
-	if err == nil || ctx.Err() != nil {
-		err = cmp.Or(err, console.Finish(ctx, session))
-	}
-	return err
-}
-
-func (j job) runScripts(ctx context.Context, console *repl.Console, session *moteql.Session) error {
-	for _, text := range j.texts {
-		if err := console.Run(ctx, session, "", strings.NewReader(text)); err != nil {
-			return err
-		}
-	}
-	for _, path := range j.files {
-		if err := runScript(ctx, console, session, path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkDatabase(dir string, stdout io.Writer) error {
-	ctx, stop := untilSignal(false)
-	defer stop()
-	lines, err := engine.Check(ctx, dir)
-	if err == nil {
-		lines = append(lines, "ok")
-	}
-	for _, line := range lines {
-		if _, fault := fmt.Fprintln(stdout, glyph.Escape(line)); fault != nil {
-			return errors.Join(err, fault)
-		}
-	}
-	return err
-}
-
-func checkScripts(paths []string) error {
-	for _, path := range paths {
-		if err := checkScript(path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkScript does not open what is not a plain file: that would use up a named pipe.
-func checkScript(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-	case info.IsDir():
-		err = syscall.EISDIR
-	case info.Mode().IsRegular():
-		var f *os.File
-		if f, err = os.Open(path); err == nil {
-			return f.Close()
-		}
 	default:
-		return nil
+		std.console.Report(err)
 	}
-	if failure, ok := errors.AsType[*os.PathError](err); ok {
-		err = failure.Err
-	}
-	return fmt.Errorf("cannot read the script %s: %w", path, err)
-}
-
-func runScript(ctx context.Context, console *repl.Console, session *moteql.Session, path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(console.Run(ctx, session, path, f), f.Close())
+	return failed
 }
 
 // untilSignal returns a context that ends when the process is asked to. The

@@ -5,12 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -29,18 +27,13 @@ type clusterJob struct {
 	name, join, kind, battery string
 }
 
-var (
-	baseFlags = []string{"cluster", "nats"}
-	nodeFlags = []string{"name", "join", "type", "battery"}
-)
-
 func (c *clusterJob) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.embed, "cluster", "", "serve: let workers join at `ADDR`; any but loopback needs a token")
-	flags.StringVar(&c.nats, "nats", "", "serve: have workers join through the NATS servers at `URL`")
-	flags.StringVar(&c.name, "name", "", "node: the worker's `NAME`")
-	flags.StringVar(&c.join, "join", "", "node: the `URL` of the base's NATS")
-	flags.StringVar(&c.kind, "type", "gateway", "node: its `TYPE`, if the base does not know the node yet")
-	flags.StringVar(&c.battery, "battery", "", "node: the `ENERGY` that is left, as in 20kJ, or a file that tells it")
+	flags.StringVar(&c.embed, "cluster", "", "let workers join at `ADDR`; any but loopback needs a token")
+	flags.StringVar(&c.nats, "nats", "", "have workers join through the NATS servers at `URL`")
+	flags.StringVar(&c.name, "name", "", "the worker's `NAME`")
+	flags.StringVar(&c.join, "join", "", "the `URL` of the base's NATS, as in nats://HOST:PORT")
+	flags.StringVar(&c.kind, "type", "gateway", "the worker's `TYPE`, if the base does not know the node yet")
+	flags.StringVar(&c.battery, "battery", "", "the `ENERGY` that is left, as in 20kJ, or a file that tells it")
 }
 
 // check finds wrong usage.
@@ -64,10 +57,6 @@ func (c *clusterJob) readBattery() (float64, error) {
 		return network.ParseBattery(strings.TrimSpace(string(text)))
 	}
 	return network.ParseBattery(c.battery)
-}
-
-func goesWithNode(flag string) bool {
-	return slices.Contains(nodeFlags, flag) || slices.Contains([]string{"db", "files", "token-file", "tls-ca", "log-level", "log-format"}, flag)
 }
 
 func (j job) access(url, token string) (a cluster.Access, err error) {
@@ -118,8 +107,8 @@ func (j job) embed(token string, secure *tls.Config) (_ *cluster.Embedded, stop 
 	return nats, func() { nats.Close(); remove() }, nil
 }
 
-func (j job) runNode(stderr io.Writer) (err error) {
-	config, err := j.serve.prepare(stderr, j.tokenFile)
+func (j job) runNode(std streams) (err error) {
+	config, err := j.serve.prepare(std.err, j.tokenFile)
 	if err != nil {
 		return err
 	}

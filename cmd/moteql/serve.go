@@ -16,8 +16,8 @@ import (
 	"github.com/moteql/moteql/internal/server"
 )
 
-func (j job) runServer(stderr io.Writer) (err error) {
-	config, err := j.serve.prepare(stderr, j.tokenFile)
+func (j job) runServer(std streams) (err error) {
+	config, err := j.serve.prepare(std.err, j.tokenFile)
 	if err != nil {
 		return err
 	} else if err := checkScripts(j.files); err != nil {

@@ -16,23 +16,20 @@ import (
 	"github.com/moteql/moteql/internal/wire"
 )
 
-// A serveJob has the flags that only serve takes.
+// A serveJob has the flags of serve, some of which node takes too.
 type serveJob struct {
-	wanted              bool
 	address, files      string
 	certificate, key    string
 	logLevel, logFormat string
 }
 
-var serveFlags = []string{"http", "files", "tls-cert", "tls-key", "log-level", "log-format"}
-
 func (s *serveJob) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&s.address, "http", "127.0.0.1:8710", "serve: listen on `ADDR`; any but loopback needs a token")
-	flags.StringVar(&s.files, "files", "", "serve, node: let clients' statements reach the files under `DIR`")
-	flags.StringVar(&s.certificate, "tls-cert", "", "serve: speak TLS, with the certificates in `FILE`")
-	flags.StringVar(&s.key, "tls-key", "", "serve: the `FILE` with their private key")
-	flags.StringVar(&s.logLevel, "log-level", "info", "serve, node: log from `LEVEL` up: debug, info, warn or error")
-	flags.StringVar(&s.logFormat, "log-format", "text", "serve, node: log as `FORMAT`: text or json")
+	flags.StringVar(&s.address, "http", "127.0.0.1:8710", "listen on `ADDR`; any but loopback needs a token")
+	flags.StringVar(&s.files, "files", "", "let clients' statements reach the files under `DIR`")
+	flags.StringVar(&s.certificate, "tls-cert", "", "speak TLS, with the certificates in `FILE`")
+	flags.StringVar(&s.key, "tls-key", "", "the `FILE` with their private key")
+	flags.StringVar(&s.logLevel, "log-level", "info", "log from `LEVEL` up: debug, info, warn or error")
+	flags.StringVar(&s.logFormat, "log-format", "text", "log as `FORMAT`: text or json")
 }
 
 // check finds wrong usage.
