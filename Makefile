@@ -40,7 +40,7 @@ else \
 fi
 endef
 
-.PHONY: build dist apicheck demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers avr flink flink-runner clean
+.PHONY: build dist apicheck docs demo cluster-demo test test-all lint race bench bench-live bench-cluster duckdb servers avr flink flink-runner clean
 
 build:
 	$(GO) build -ldflags '-X main.release=$(VERSION)' -o bin/moteql ./cmd/moteql
@@ -79,6 +79,11 @@ test:
 # Tests that need DuckDB, Flink, Mosquitto, PostgreSQL, git or a C compiler fail here, where `make test` would skip them.
 test-all: duckdb servers avr flink
 	FLINK_HOME="$(FLINK)" DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
+
+# Brings the manual's generated tables, its picture and its examples' results up to date.
+docs:
+	$(GO) test ./docs -rewrite
+	$(GO) test ./cmd/moteql -run 'TestTutorial|TestManual' -rewrite
 
 lint: $(LINT)
 	$(GO) vet ./...

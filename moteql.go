@@ -50,7 +50,7 @@ type DB struct {
 }
 
 // Open opens the database in the directory dir, and creates it if dir is new or
-// empty. With dir "" it is a new database in memory.
+// empty. With dir "" or ":memory:" it is a new database in memory.
 //
 // One process at a time can have a directory open. Within that process, all DBs
 // on it share their streams, rows and registered functions.

@@ -261,3 +261,15 @@ func TestCancellation(t *testing.T) {
 	}
 	wantRows(t, db, fmt.Sprint(manyRows), "SELECT count(*) FROM s")
 }
+
+func TestOtherDatabasesAddressesMakeNoDirectory(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"127.0.0.1:8710", "moteql://plant", "file:x.db?mode=rwc"} {
+		_, err := moteql.Open(name)
+		wantError(t, err, "is not the name of a directory")
+	}
+	exec(t, open(t, ":memory:"), "CREATE TABLE t (x INT)")
+	if made, err := os.ReadDir("."); len(made) > 0 || err != nil {
+		t.Errorf("there is %v: %v", made, err)
+	}
+}

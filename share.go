@@ -24,7 +24,7 @@ var engines struct {
 }
 
 func acquireEngine(dir string) (*sharedEngine, error) {
-	if dir == "" {
+	if dir == "" || dir == ":memory:" {
 		e, err := engine.Open("", engine.Options{})
 		return &sharedEngine{Engine: e}, err
 	}

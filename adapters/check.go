@@ -12,6 +12,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/codec"
+	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/suggest"
 )
@@ -53,6 +54,28 @@ func checkFormat(path, format string, options algebra.Options, supported []strin
 	return e
 }
 
+// otherNames has what other programs call some options.
+var otherNames = map[string]string{
+	"broker": "url", "host": "url", "server": "url", "file": "path", "filename": "path",
+	"sep": "delimiter", "separator": "delimiter", "ttl": "retention", "type": "connector",
+}
+
+func optionHint(name string, names []string, given algebra.Options) string {
+	if own := otherNames[name]; slices.Contains(names, own) {
+		return "did you mean " + own + "?"
+	}
+	var takers []string
+	for _, c := range connector.All() {
+		if c.Source != nil && slices.ContainsFunc(c.Source.Options, func(o connector.Option) bool { return o.Name == name }) {
+			takers = append(takers, c.Name)
+		}
+	}
+	if takers != nil && !given.Has("connector") && slices.Contains(names, "connector") {
+		return "it goes with the option connector, as in connector = '" + strings.Join(takers, "' or '") + "'"
+	}
+	return suggest.Hint(name, names)
+}
+
 // checkOptions checks each option by itself.
 func checkOptions(options algebra.Options, table []codec.Option, format string) error {
 	var names []string
@@ -62,7 +85,7 @@ func checkOptions(options algebra.Options, table []codec.Option, format string) 
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		i := slices.Index(names, name)
 		if i < 0 {
-			return &algebra.OptionError{Name: name, InName: true, Message: "unknown option " + name, Hint: suggest.Hint(name, names)}
+			return &algebra.OptionError{Name: name, InName: true, Message: "unknown option " + name, Hint: optionHint(name, names, options)}
 		}
 		switch o, values := table[i], options[name]; {
 		case o.Formats != nil && format == held:

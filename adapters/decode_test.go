@@ -3,6 +3,7 @@ package adapters
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -191,6 +192,17 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAMisspeltKeyIsLoggedOnce(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	const message = `{"temp":1,"hum":2,"ID":3}`
+	rows, faults := decodeBy(t, live("tmep INT, hum INT, ids TEXT TOPIC2", ""), payloads(message, message), 1)
+	if !strings.Contains(rows, "|2|") || faults != "" || strings.Count(log.String(), "did you mean") != 1 || !strings.Contains(log.String(), "did you mean temp?") {
+		t.Errorf("rows %q, faults %q, and the log %q", rows, faults, &log)
+	}
 }
 
 func sensorMessages(t testing.TB, format string) (codec.Decoder, []connector.Message) {

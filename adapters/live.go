@@ -36,14 +36,16 @@ func SinkOptions() []codec.Option {
 	}
 }
 
-// withOwn adds a connector's options to a table, in place of any of their names.
-func withOwn(table []codec.Option, own []connector.Option) []codec.Option {
+// withOwn puts a connector's options before those of a table, in place of any of their names.
+func withOwn(table []codec.Option, own []connector.Option) (first []codec.Option) {
 	for _, o := range connector.Spelt(own) {
 		table = slices.DeleteFunc(table, func(other codec.Option) bool { return other.Name == o.Name })
-		table = append(table, codec.Option{Name: o.Name, Doc: o.Doc, List: o.List, Check: o.Check})
+		first = append(first, codec.Option{Name: o.Name, Doc: o.Doc, List: o.List, Check: o.Check})
 	}
-	return table
+	return append(first, table...)
 }
+
+const importHint = "a Go program has only those that it imports, as by import _ \"github.com/moteql/moteql/adapters/mqtt\""
 
 func findConnector(o algebra.Options, sink bool) (connector.Connector, error) {
 	var names []string
@@ -53,7 +55,10 @@ func findConnector(o algebra.Options, sink bool) (connector.Connector, error) {
 		}
 	}
 	name, side := o.Get("connector"), map[bool]string{true: "sinks", false: "streams"}[sink]
-	e := &algebra.OptionError{Name: "connector", Message: fmt.Sprintf("there is no connector %q for %s", name, side), Hint: "the connectors are " + strings.Join(names, ", ")}
+	e := &algebra.OptionError{Name: "connector", Message: fmt.Sprintf("there is no connector %q for %s", name, side), Hint: importHint}
+	if names != nil {
+		e.Hint = "the connectors are " + strings.Join(names, ", ") + "\nhint: " + importHint
+	}
 	switch c, _ := connector.Named(name); {
 	case slices.Contains(names, name):
 		return c, nil
@@ -61,9 +66,6 @@ func findConnector(o algebra.Options, sink bool) (connector.Connector, error) {
 		e.Message = "a sink needs the option connector"
 	case suggest.Nearest(name, names) != "":
 		e.Hint = suggest.Hint(name, names)
-	}
-	if len(names) == 0 {
-		e.Hint = "a Go program links a connector by importing the package of that name under github.com/moteql/moteql/adapters"
 	}
 	return connector.Connector{}, e
 }

@@ -3,7 +3,6 @@ package docs_test
 
 import (
 	"encoding/csv"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,10 +12,9 @@ import (
 	"testing"
 
 	"github.com/moteql/moteql"
+	"github.com/moteql/moteql/internal/manual"
 	"github.com/moteql/moteql/repl"
 )
-
-var rewrite = flag.Bool("rewrite", false, "bring functions.md and the examples' results up to date")
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -44,19 +42,10 @@ func run(t *testing.T, session *moteql.Session, format, script string) string {
 	return out.String()
 }
 
-func wantPage(t *testing.T, path, want string) {
-	t.Helper()
-	if *rewrite {
-		check(t, os.WriteFile(path, []byte(want), 0o644))
-	}
-	page, err := os.ReadFile(path)
+func rowsOf(t *testing.T, query string) [][]string {
+	rows, err := csv.NewReader(strings.NewReader(run(t, newSession(t), "csv", query))).ReadAll()
 	check(t, err)
-	has, wants := strings.Split(string(page)+"(end)", "\n"), strings.Split(want+"(end)", "\n")
-	for i := range min(len(has), len(wants)) {
-		if has[i] != wants[i] {
-			t.Fatalf("%s:%d is stale; run go test ./docs -rewrite\nhas:  %s\nwant: %s", path, i+1, has[i], wants[i])
-		}
-	}
+	return rows[1:]
 }
 
 // example matches a block of SQL, and the block of text after it that has its result.
@@ -73,7 +62,7 @@ func TestExamples(t *testing.T) {
 				t.Fatal("the page has no example")
 			}
 			session := newSession(t)
-			wantPage(t, path, example.ReplaceAllStringFunc(string(page), func(block string) string {
+			manual.Want(t, path, example.ReplaceAllStringFunc(string(page), func(block string) string {
 				script := example.FindStringSubmatch(block)[1]
 				block = "```sql\n" + script + "```\n"
 				if result := run(t, session, "table", script); result != "" {
@@ -87,7 +76,7 @@ func TestExamples(t *testing.T) {
 
 const functionsHead = `# Functions
 
-<!-- Generated from system.functions by: go test ./docs -rewrite -->
+<!-- Generated from system.functions by make docs -->
 
 The shell shows the same with ` + "`\\help NAME`" + `, and a query with ` + "`SELECT * FROM system.functions`" + `.
 Local times are in the session's zone. [CQL](cql.md) has the rules for values, windows and OVER.
@@ -108,22 +97,15 @@ type function struct {
 
 // listFunctions folds each alias into the row before it, whose usage it repeats.
 func listFunctions(t *testing.T) (functions []function) {
-	listing := run(t, newSession(t), "csv", "SELECT name, kind, usage, description, example FROM system.functions")
-	rows, err := csv.NewReader(strings.NewReader(listing)).ReadAll()
-	check(t, err)
-	for _, row := range rows[1:] {
+	for _, row := range rowsOf(t, "SELECT name, kind, usage, description, example FROM system.functions") {
 		if last := len(functions) - 1; last < 0 || functions[last].usage != row[2] {
 			functions = append(functions, function{kind: row[1], usage: row[2], description: row[3], example: row[4]})
 		} else if !strings.Contains(row[2], row[0]+"(") {
-			functions[last].aliases = append(functions[last].aliases, code(row[0]))
+			functions[last].aliases = append(functions[last].aliases, manual.Code(row[0]))
 		}
 	}
 	return functions
 }
-
-func code(text string) string { return "`" + strings.ReplaceAll(text, "|", `\|`) + "`" }
-
-var escapeMarkup = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "<", `\<`, "$", `\$`)
 
 func TestFunctionsPage(t *testing.T) {
 	functions := listFunctions(t)
@@ -135,16 +117,23 @@ func TestFunctionsPage(t *testing.T) {
 			if f.kind != section.kind {
 				continue
 			}
-			meaning := escapeMarkup.Replace(f.description)
+			meaning := manual.Plain(f.description)
 			if len(f.aliases) > 0 {
 				meaning += " Also " + strings.Join(f.aliases, ", ") + "."
 			}
-			fmt.Fprintf(&page, "| %s | %s | %s |\n", code(f.usage), meaning, code(f.example))
+			fmt.Fprintf(&page, "| %s | %s | %s |\n", manual.Code(f.usage), meaning, manual.Code(f.example))
 		}
 		functions = slices.DeleteFunc(functions, func(f function) bool { return f.kind == section.kind })
 	}
 	if len(functions) > 0 {
 		t.Fatalf("no section is for the kind %s", functions[0].kind)
 	}
-	wantPage(t, "functions.md", page.String())
+	manual.Want(t, "functions.md", page.String())
+}
+
+func TestPictureOfTheGreenhouse(t *testing.T) {
+	t.Chdir("..")
+	picture := filepath.Join(t.TempDir(), "network.svg")
+	run(t, newSession(t), "csv", "load 'examples/greenhouse/network.sql'; SIMULATE climate; visualize network TO '"+picture+"'")
+	manual.Want(t, "docs/greenhouse.svg", manual.Read(t, picture))
 }

@@ -6,11 +6,9 @@ import (
 	"bufio"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/moteql/moteql/internal/broker"
@@ -19,15 +17,9 @@ import (
 // The README's commands run as they stand, but for their ports, and where the program and its files are.
 func TestColdChainExample(t *testing.T) {
 	broker.ForTest(t, broker.Options{}).Kill() // it is installed
-	program, err := os.Executable()
-	check(t, err)
 	dir := t.TempDir()
-	changes := []string{"bin/moteql", program, "bin/coldchain.db", filepath.Join(dir, "db"), "examples/coldchain/alarm.sql", filepath.Join(dir, "alarm.sql")}
-	for _, usual := range []string{"1883", "9000", "8710"} {
-		address, err := broker.FreeAddress()
-		check(t, err)
-		changes = append(changes, usual, strings.TrimPrefix(address, "127.0.0.1:"))
-	}
+	changes := []string{"bin/moteql", "moteql", "bin/coldchain.db", filepath.Join(dir, "db"), "examples/coldchain/alarm.sql", filepath.Join(dir, "alarm.sql")}
+	changes = append(changes, onFreePorts(t, "1883", "9000", "8710")...)
 	read := func(name string) string {
 		text, err := os.ReadFile("../../examples/coldchain/" + name)
 		check(t, err)
@@ -38,16 +30,7 @@ func TestColdChainExample(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(read("README.md"), -1) {
 		blocks = append(blocks, block[1])
 	}
-	start := func(line string) *bufio.Reader {
-		cmd := exec.CommandContext(untilStuck(t), "sh", "-c", line+" 2>&1")
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = "../..", append(os.Environ(), asCommand+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin"), &syscall.SysProcAttr{Setpgid: true}
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-		out, err := cmd.StdoutPipe()
-		check(t, err)
-		check(t, cmd.Start())
-		t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test's context has killed it
-		return bufio.NewReader(out)
-	}
+	start := func(line string) *bufio.Reader { return startInShell(t, "../..", line) }
 	var terminals []*bufio.Reader
 	for i, ready := range []string{"running", "listening", "listening"} {
 		terminals = append(terminals, start(strings.Split(blocks[0], "\n")[i]))

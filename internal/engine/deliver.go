@@ -265,7 +265,7 @@ func (d *delivery) retire() {
 // divert counts late rows, and puts them where they belong.
 func (d *delivery) divert(late dataflow.Late) {
 	op := late.Reorder.Op.(*algebra.Reorder)
-	fate := "kept in the stream, but left out of running queries; raise its lateness"
+	fate := "kept in the stream, but left out of running queries; REFRESH QUERY brings their results up to date"
 	if op.LateInto != "" {
 		fate = "left out of running queries, and put into " + op.LateInto
 		txn, r := d.run.engine.store.Begin(), d.run.detached()

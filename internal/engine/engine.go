@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -67,11 +68,16 @@ type Options struct {
 	CheckpointEvery time.Duration
 }
 
+// address matches what other databases take in place of a directory.
+var address = regexp.MustCompile(`^(\w{2,}://|file:|:memory:$|[\w.-]{2,}:\d+$)`)
+
 // Open opens the database in dir, or with "" a new one in memory, lets its standing queries catch up, and starts its sources and sinks.
 func Open(dir string, options Options) (_ *Engine, err error) {
 	options.CheckpointRows, options.CheckpointEvery = cmp.Or(options.CheckpointRows, 1<<20), cmp.Or(options.CheckpointEvery, 10*time.Second)
 	e := &Engine{options: options, Resumed: make(chan struct{})}
-	if dir != "" {
+	if address.MatchString(dir) {
+		return nil, fmt.Errorf("%s is not the name of a directory\nhint: a server is reached by http://HOST:PORT; for a directory of that name, write ./%[1]s", dir)
+	} else if dir != "" {
 		if e.dir, err = filepath.Abs(dir); err != nil {
 			return nil, err
 		} else if options.Disk == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/algebra"
@@ -67,7 +68,9 @@ func (r *run) createQuery(c meta.Bound) error {
 		return r.awaitConnected(sources, false)
 	}
 	qs.mu.Lock()
-	err = admit()
+	if err = admit(); err == nil {
+		r.warnOfHistory(c, p, insert.Stream)
+	}
 	qs.mu.Unlock()
 	if err = cmp.Or(err, p.updateVariables()); err == nil {
 		err = q.begin(p, insert, view.Position())
@@ -91,6 +94,18 @@ func (r *run) createQuery(c meta.Bound) error {
 	}
 	r.session.noteCreated(q.Name)
 	return r.awaitConnected(sources, false)
+}
+
+// warnOfHistory tells where stored rows will make a new query's results other than they seem.
+func (r *run) warnOfHistory(c meta.Bound, p *livePlan, target *meta.Stream) {
+	holdsRows := func(id int64) bool { return id != 0 && r.engine.store.Extent(id).Rows > 0 }
+	if c.FromBeginning && target.Key == nil && holdsRows(target.ID) {
+		r.warn(fmt.Sprintf("%s has rows already, and those of the whole history come on top; to replace them, first DELETE them or give it a PRIMARY KEY", target.Name))
+	}
+	i := slices.IndexFunc(p.inputs, func(input stored) bool { return holdsRows(input.id) })
+	if !c.FromBeginning && i >= 0 && reach(p.plan) > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("%s starts with new rows, so its first windows lack those that %s has stored; FROM BEGINNING includes them", c.Name, p.inputs[i].name))
+	}
 }
 
 // launch puts a query that has been prepared among the others, if admit still lets it, and starts its sources.

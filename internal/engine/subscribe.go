@@ -87,7 +87,7 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 		if late := s.inGraph.Late() + e.lateElsewhere(p.fed); late > 0 && slices.ContainsFunc(p.fed, func(s *meta.Stream) bool { return s.Passing() }) {
 			r.warn(plural(late, "late row") + " left out; raise the stream's lateness, or keep such rows with late_into")
 		} else if late > 0 {
-			r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream; raise its lateness")
+			r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream, where a SELECT finds them")
 		}
 		for _, in := range sources {
 			r.warnings = append(r.warnings, in.lossesSince(before[in.id])...)

@@ -94,6 +94,15 @@ func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, c Confi
 
 const healthPath = "/healthz"
 
+const frontPage = `This is a MoteQL server.
+
+POST /query            runs the statements in the body
+GET  /query?sql=       runs one that only reads
+POST /ingest/STREAM    adds the rows in the body
+GET  /metrics
+GET  /healthz
+`
+
 func newServer(stopping context.Context, e *engine.Engine, c Config) *server {
 	s := &server{Config: c, engine: e, routes: http.NewServeMux(), sessions: newSessions(), requests: newRequestMetrics(), stopping: stopping}
 	s.routes.Handle("POST /query", route(s.postQuery))
@@ -102,6 +111,7 @@ func newServer(stopping context.Context, e *engine.Engine, c Config) *server {
 	s.routes.Handle("POST /ingest/{stream}/{topic...}", route(s.ingest))
 	s.routes.Handle("POST "+wire.Prefix+"{call}", route(s.call))
 	s.routes.Handle("GET /metrics", s.metrics())
+	s.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, frontPage) })
 	s.routes.HandleFunc("GET "+healthPath, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return s
 }

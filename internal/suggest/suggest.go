@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -18,6 +19,9 @@ func Nearest(name string, candidates []string) string {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(name, lower)
+		if distance == 2 && len(name) <= 4 && !sameLetters(name, lower) {
+			distance++ // two slips make another word of so short a one
+		}
 		if min(len(name), len(lower)) >= 3 && (strings.HasPrefix(lower, name) || strings.HasPrefix(name, lower)) {
 			distance = min(distance, 2)
 		}
@@ -42,4 +46,8 @@ func Hint(name string, candidates []string) string {
 		return "choose from " + strings.Join(candidates[:listed], ", ") + ", …"
 	}
 	return "choose from " + strings.Join(candidates, ", ")
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }

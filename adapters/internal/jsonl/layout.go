@@ -47,6 +47,16 @@ func layOut(t *lines.Text, s *algebra.Source) (lines.Layout, error) {
 	return l, nil
 }
 
+// Doubts tells of the columns that are not in a message, where it has a key like theirs.
+func Doubts(s *algebra.Source, message []byte) (doubts []string) {
+	for _, m := range misspellings(s, slices.Grow(append(slices.Clip(message), '\n'), lines.Slack)) {
+		if m.column.Envelope == "" {
+			doubts = append(doubts, fmt.Sprintf("the first message has no key %q; did you mean %s?", pathOf(m.column), m.nearest))
+		}
+	}
+	return doubts
+}
+
 type misspelling struct {
 	column  algebra.SourceColumn
 	nearest string

@@ -179,9 +179,17 @@ func (s *Scan) compute(i int, in *batch.Batch) *batch.Vector {
 func (s *Scan) checkTimes(times *batch.Vector) {
 	for row := range min(times.Len(), 8*len(times.Valid)) {
 		if times.IsNull(row) {
-			s.blame(row, s.columns[s.time].name, "is missing, and a row of a stream needs an event time", true)
+			s.blame(row, s.columns[s.time].name, s.timeFault(), true)
 		}
 	}
+}
+
+func (s *Scan) timeFault() string {
+	const fault = "is missing, and a row of a stream needs an event time"
+	if s.spec.Source.Fed() {
+		return fault + "; if messages have none, declare the column FROM ARRIVAL"
+	}
+	return fault
 }
 
 func (s *Scan) blame(row int, column, cause string, wholeRow bool) {

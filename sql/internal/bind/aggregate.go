@@ -29,6 +29,15 @@ func (b *block) newCall(f *algebra.Function, e *syntax.Expr, time *algebra.Expr)
 	}
 	args := algebra.MapExprs(b.exprs(list), b.folded)
 	c, err := algebra.NewAggregate(f, args, e.Distinct, time, b.zone)
+	quoted := b.quotedColumn(e)
+	switch {
+	case err != nil && quoted != "":
+		b.failWith(e.Args[0].Span, err).WithHint(quoted)
+	case err != nil && f.ByTime() && len(args) == 2:
+		b.failWith(e.Span, err).WithHint("it goes by event time; to go by a column, use arg_min(x, by) or arg_max(x, by)")
+	case quoted != "":
+		b.Warn(quoted)
+	}
 	if b.checked(nil, err, e, args); b.err != nil {
 		return c, false
 	}

@@ -43,6 +43,7 @@ type binder struct {
 	with   []namedQuery                  // the innermost last
 	views  []string                      // those being read, to find a cycle
 	files  []syntax.Name                 // the paths in the text, made absolute
+	clock  *algebra.Expr                 // the value of now(), if the text has used it
 	spent  *spending
 }
 

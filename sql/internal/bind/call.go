@@ -15,6 +15,9 @@ func (b *block) call(e *syntax.Expr) *algebra.Expr {
 		b.refuseAggregateClauses(e)
 		return b.unnest(e)
 	}
+	if e.Name.Text == "now" && !slices.ContainsFunc(b.Functions(), func(f *algebra.Function) bool { return sameName(f.Name, "now") }) {
+		return b.now(e)
+	}
 	if o := b.libraryCall(e); o != nil {
 		return b.libraryOver(o, e)
 	}
@@ -44,18 +47,23 @@ func (b *block) refuseAggregateClauses(e *syntax.Expr) {
 
 // absent has the functions that users may know from elsewhere, with what to do instead.
 var absent = map[string]string{
-	"now":               clockHint,
-	"current_timestamp": clockHint,
+	"current_timestamp": "use now()",
+	"current_date":      "use date_trunc('day', now())",
+	"date":              "use date_trunc('day', ts)",
+	"time":              "to group by time, give the stream a window, as in FROM s [TUMBLING 1 HOUR]",
+	"to_char":           "use strftime(ts, '%Y-%m-%d')",
+	"percentile":        quantileHint,
+	"percentile_cont":   quantileHint,
 	"random":            "a query gives one answer; to sample, test a counter or a time, as in seq % 10 = 0",
 }
 
-const clockHint = "a query's answer does not depend on the clock; pass the time as a parameter, or use (SELECT max(ts) FROM …)"
+const quantileHint = "use quantile(x, 0.95)"
 
 func (b *binder) function(name syntax.Name) *algebra.Function {
 	if f := algebra.FunctionNamed(name.Text); f != nil {
 		return f
 	}
-	names := []string{"unnest"}
+	names := []string{"unnest", "now"}
 	for _, o := range builtinLibrary() {
 		if o.apply == nil {
 			names = append(names, strings.ToLower(o.name))

@@ -117,7 +117,7 @@ func optionsOf(written []syntax.Option) algebra.Options {
 // changeable finds a definition that is the user's, or fails.
 func (b *binder) changeable(name syntax.Name) *meta.Stream {
 	if strings.HasPrefix(strings.ToLower(name.Text), systemPrefix) {
-		b.fail(name.Span, "the system tables cannot be changed")
+		b.fail(name.Span, "the system tables cannot be changed").WithHint("they show the definitions; a node or link is changed by CREATE OR REPLACE, with all its options")
 		return nil
 	}
 	return b.lookUp(name)

@@ -13,7 +13,8 @@ import (
 )
 
 func (b *binder) create(written *syntax.Create, at definitionPlaces) *meta.Command {
-	if _, exists := b.Stream(written.Name.Text); exists && written.IfNotExists {
+	if old, exists := b.Stream(written.Name.Text); exists && written.IfNotExists {
+		b.warnOfOtherOptions(old, written)
 		return &meta.Command{}
 	}
 	if b.refuseDot(written.Name, written.Kind); written.Of.Text != "" {
@@ -48,6 +49,7 @@ func (b *binder) refuseDot(name syntax.Name, kind string) {
 
 // storedText returns a part of the statement with its paths made absolute.
 func (b *binder) storedText(part syntax.Span) string {
+	b.refuseNow()
 	slices.SortFunc(b.files, func(x, y syntax.Name) int { return cmp.Compare(x.Span.From, y.Span.From) })
 	var stored strings.Builder
 	done := part.From

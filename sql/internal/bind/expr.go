@@ -44,7 +44,7 @@ func (b *block) expr(e *syntax.Expr) *algebra.Expr {
 		if e.Index < len(b.args) {
 			return algebra.Const(b.args[e.Index])
 		}
-		b.fail(e.Span, "this parameter has no value").WithHint("parameters are for statements that a Go program runs with arguments")
+		b.fail(e.Span, "this parameter has no value").WithHint("parameters are for statements that a program runs with arguments, and not for views or running queries, which take a @variable")
 	case syntax.Variable:
 		return b.variable(e)
 	case syntax.Call:

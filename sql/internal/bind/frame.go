@@ -67,6 +67,8 @@ func (f *frame) provide(ref *algebra.Expr) *algebra.Expr {
 		f.fail(at, "the outer query's %s cannot be used here", s.name).WithHint(correlationHint)
 	case s.provide != nil:
 		return s.provide(f)
+	case f.groupedBy != nil && s.tellsTime && len(f.windows) > 0:
+		f.fail(at, "%s is neither in GROUP BY nor inside an aggregate", s.name).WithHint("the time of each window is window_start, or window_end")
 	case f.groupedBy != nil:
 		f.fail(at, "%s is neither in GROUP BY nor inside an aggregate", s.name).
 			WithHint("add it to GROUP BY, or pick one value, as in last(" + s.name + ")")

@@ -80,7 +80,11 @@ func (b *binder) insertInto(s *meta.Stream, written *syntax.Insert) *meta.Comman
 	if q.Values != nil && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && q.Report == syntax.DefaultReport {
 		return b.load(s, b.values(q.Values, schema), q.Span, false)
 	}
-	return b.loadInOrder(s, schema, b.query(q, nil, nil), q.Span)
+	t := b.query(q, nil, nil)
+	if written.Columns == nil && len(t.node.Schema) == len(schema) {
+		b.warnOfCrossedColumns(t.node.Schema, schema)
+	}
+	return b.loadInOrder(s, schema, t, q.Span)
 }
 
 // loadInOrder matches a table's columns with some of those of s by position.

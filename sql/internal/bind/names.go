@@ -183,6 +183,9 @@ func (b *block) unknownColumn(e *syntax.Expr) {
 	case strings.HasPrefix(b.text[e.Span.From:], `"`) && qualifier == "" && suggest.Nearest(name, names) == "":
 		hint = "double quotes make a name; a string has single quotes"
 	}
+	if strings.HasPrefix(strings.ToLower(name), "current_") {
+		hint = cmp.Or(absent[strings.ToLower(name)], hint)
+	}
 	b.fail(e.Name.Span, "unknown column %s", name).WithHint(hint)
 }
 

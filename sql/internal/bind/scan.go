@@ -139,6 +139,7 @@ func (b *binder) scanAsRead(s *meta.Stream, at definitionPlaces) table {
 		}
 	default:
 		op.Time = slices.Index(schema.Types(), batch.Timestamp)
+		b.warnOfSplitTime(s, schema, op.Time)
 	}
 	t := tableOf(algebra.New(op))
 	for i, c := range op.Columns {

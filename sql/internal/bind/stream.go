@@ -72,7 +72,7 @@ func (b *binder) lookUp(name syntax.Name) *meta.Stream {
 	}
 	hint := suggest.Hint(name.Text, names)
 	if !system && (hint == "" || strings.ContainsAny(name.Text, "./")) {
-		hint = "define it with CREATE STREAM, or read a file by its path in single quotes"
+		hint = "define it with CREATE STREAM, or read a file by its path in single quotes; only a database, as of --db, keeps definitions"
 	}
 	b.fail(name.Span, "unknown stream or table %s", name.Text).WithHint(hint)
 	return nil

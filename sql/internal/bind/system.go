@@ -92,6 +92,7 @@ func (b *binder) listFunctions() *listing {
 			l.add(name, algebra.OverKind.String(), o.sqlUsage(), strings.TrimSuffix(o.doc, eachWindow), name+"("+o.sqlExample+") OVER (PARTITION BY mote ORDER BY ts)")
 		}
 	}
+	l.add("now", "scalar", "now()", "The time at which the statement began. No view, running query or computed column may use it.", "now() > TIMESTAMP '2020-01-01'")
 	l.add("unnest", "table", "UNNEST(array)", "A row for each element of a DOUBLE[] or a JSON array, in the select list or in FROM.", "UNNEST([1, 2, 3])")
 	return l
 }

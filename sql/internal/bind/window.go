@@ -2,6 +2,8 @@ package bind
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/sql/internal/syntax"
@@ -47,9 +49,12 @@ func (b *block) bindWindow(s *source, written *syntax.Window) {
 }
 
 func (b *block) refuseTable(s *source, at syntax.Span) {
-	hint := "a window needs a stream with a TIMESTAMP column, or with the options start and interval; " +
+	hint := "a window needs a stream, as of CREATE STREAM, with a TIMESTAMP column or the options start and interval; " +
 		"a table, and the result of an aggregate with no window, have no event time"
 	for _, ref := range s.refs {
+		if ref.Op == algebra.OpColumn && ref.Type.Numeric() && slices.Contains([]string{"ts", "time", "timestamp", "epoch"}, strings.ToLower(b.slots[ref.Index].name)) {
+			hint = "if " + b.slots[ref.Index].name + " counts from 1970, declare it as TIMESTAMP in CREATE STREAM, with time_format = 'epoch_s' or 'epoch_ms'"
+		}
 		hint = cmp.Or(b.whyText(ref), hint)
 	}
 	b.fail(at, "these rows have no event time, so they cannot have a window").WithHint(hint)

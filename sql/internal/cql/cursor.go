@@ -114,7 +114,7 @@ func (p *parser) atName() bool { return p.atWord() && !reserved[p.peek().Key] &&
 // atClause reports whether a word that may also be a name surely begins a clause.
 func (p *parser) atClause() bool {
 	next := p.token(p.pos + 1)
-	return p.atAny("GROUP", "ORDER") && next.Key == "BY" ||
+	return p.atAny("GROUP", "ORDER") && next.Key == "BY" || p.at("TO") && next.Kind == token.String || p.at("WITHIN", "GROUP") ||
 		p.atAny("LIMIT", "OFFSET") && (next.Kind == token.Number || next.Kind == token.Parameter)
 }
 

@@ -14,6 +14,9 @@ const (
 	useDriver   = "each statement takes effect by itself; a Go program can begin a transaction through database/sql"
 	useLike     = "use LIKE or ILIKE"
 	useDiv      = "use the functions bitand, bitor, bitxor, shift_left and shift_right"
+	useQuery    = "keep a stream up to date with CREATE QUERY name AS INSERT INTO stream SELECT …"
+	useReplace  = "use CREATE OR REPLACE, with all the options that it is to have, its type too"
+	useSlide    = "write [RANGE 10 MINUTES SLIDE 1 MINUTE], or without SLIDE for a result at each row"
 	useColumns  = "list the columns"
 )
 
@@ -31,6 +34,7 @@ var foreignClauses = []refusal{
 	{"USING SAMPLE", ""},
 	{"FETCH", "use LIMIT n"},
 	{"WITH ROLLUP", "use UNION ALL of one query for each grouping"},
+	{"WITH (", "options go in a definition: CREATE STREAM name WITH (path = '…', …)"},
 	{"WITH ORDINALITY", ""},
 	{"WITHIN GROUP", "use quantile(x, q) or median(x)"},
 	{"AT TIME ZONE", "use SET timezone = '…'"},
@@ -42,6 +46,7 @@ var foreignClauses = []refusal{
 	{"EXCLUDE", ""},
 	{"ON CONFLICT", useKey},
 	{"RETURNING", ""},
+	{"FOR UPDATE", ""},
 	{"&&", "use AND"},
 	{"!", "use NOT"},
 	{"&", useDiv},
@@ -57,7 +62,10 @@ var foreignStatements = []refusal{
 	{"BEGIN", useDriver},
 	{"COMMIT", useDriver},
 	{"ROLLBACK", useDriver},
-	{"CREATE MATERIALIZED", "keep a stream up to date with CREATE QUERY name AS INSERT INTO stream SELECT …"},
+	{"CREATE MATERIALIZED", useQuery},
+	{"CREATE CONTINUOUS", useQuery},
+	{"ALTER NODE", useReplace},
+	{"ALTER LINK", useReplace},
 	{"CREATE INDEX", ""},
 }
 
@@ -66,6 +74,8 @@ var foreignColumnClauses = []refusal{
 	{"UNIQUE", "the options unique and unique_within drop repeats"},
 	{"DEFAULT", "add a computed column, AS (coalesce(x, …))"},
 }
+
+var foreignWindows = []refusal{{"HOPPING", useSlide}, {"HOP", useSlide}, {"SLIDING", useSlide}}
 
 var foreignStarClauses = []refusal{{"EXCLUDE", useColumns}, {"REPLACE", useColumns}, {"RENAME", useColumns}}
 

@@ -18,12 +18,12 @@ var (
 const aStreamName = "the name of a stream or table"
 
 func (p *parser) statement() syntax.Statement {
-	if s := p.stored(); s != nil {
+	if p.refuse(p.pos, foreignStatements) {
+		return nil
+	} else if s := p.stored(); s != nil {
 		return s
 	}
 	switch {
-	case p.refuse(p.pos, foreignStatements):
-		return nil
 	case p.atAny(queryHeads...) || p.at("(") && p.queryAt(p.pos):
 		return p.query()
 	case p.atTopology():

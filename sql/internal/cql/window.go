@@ -19,6 +19,7 @@ func (p *parser) window() *syntax.Window {
 	if p.acceptClause("PARTITION", "BY") {
 		p.list(func() { w.PartitionBy = append(w.PartitionBy, p.expr()) })
 	}
+	p.refuse(p.pos, foreignWindows)
 	var size func() algebra.Extent // set where SLIDE may follow
 	switch kind := p.oneOf(windowKinds...); {
 	case kind == "unbounded" || (kind == "range" || kind == "rows") && p.accept("UNBOUNDED"):

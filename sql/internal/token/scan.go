@@ -119,6 +119,8 @@ func strayCharacter(text string, at int) error {
 	err := syntax.Errorf(span, "unexpected character %q", r)
 	if r == '`' || unicode.Is(unicode.Quotation_Mark, r) {
 		err.Hint = `write a string as 'text' and a name as "name"`
+	} else if r == '\\' {
+		err.Hint = "backslash commands belong to the shell; a script has SHOW STREAMS, DESCRIBE and the like"
 	}
 	return err
 }

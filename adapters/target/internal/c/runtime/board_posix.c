@@ -81,6 +81,7 @@ void board_sleep(int64_t until) {
 }
 
 double board_sense(uint8_t channel) {
+  static bool told[256];
   char name[20];
   double x = NAN;
   FILE *file;
@@ -89,6 +90,8 @@ double board_sense(uint8_t channel) {
     if (fscanf(file, "%lf", &x) != 1) x = NAN;
     fclose(file);
   }
+  if (isnan(x) && !told[channel]) fprintf(stderr, "%s names no file with a number, so the channel's readings are NULL\n", name);
+  told[channel] = isnan(x);
   return x;
 }
 
