@@ -14,21 +14,53 @@ import (
 //	SELECT * FROM a LEFT JOIN b ON b.ts <= a.ts + 3s
 func boundJoins(plan *algebra.Node) *algebra.Node {
 	return rewrite(plan, func(n *algebra.Node) *algebra.Node {
-		join := reportedJoin(n)
-		if join == nil {
+		// RSTREAM would show the instants at which the rows leave.
+		if r, ok := n.Op.(*algebra.Report); !ok || r.Mode == algebra.RStream {
 			return n
 		}
-		j, inputs := join.Op.(*algebra.Join), [2]*algebra.Node(join.Inputs)
-		for side, stay := range longestStays(join, j.Cond) {
-			w, ok := inputs[side].Op.(*algebra.Window)
-			if ok && w.Kind == algebra.UnboundedWindow && stay != batch.EndOfTime && (side == 1 || j.Kind == algebra.InnerJoin) {
-				// A column that rises with the event time can be a nanosecond ahead of it, as window_end is.
-				size := algebra.Extent{Count: algebra.AddTime(max(stay, 0), 2)}
-				inputs[side] = algebra.New(&algebra.Window{Kind: algebra.RangeWindow, Size: size, OnChange: true}, inputs[side].Input())
-			}
-		}
-		return n.WithInput(withOrigin(n.Input(), algebra.New(j, inputs[:]...)))
+		return n.WithInput(boundJoinUnder(n.Input(), reportedJoin(n) != nil))
 	})
+}
+
+// boundByWhere is for a running query, whose WHERE has stayed above its joins so that others can share them.
+func (r rules) boundByWhere(plan *algebra.Node) *algebra.Node {
+	if !anywhere(keepsEveryRow)(plan) {
+		return plan
+	}
+	r.opensJoins = true
+	return boundJoins(r.pushFilters(plan))
+}
+
+// boundJoinUnder bounds the join that a relation comes of. With onlyNew, nothing sees how long its pairs stay.
+func boundJoinUnder(n *algebra.Node, onlyNew bool) *algebra.Node {
+	if _, groups := n.Op.(*algebra.Aggregate); groups || n.RowByRow() {
+		return n.WithInput(boundJoinUnder(n.Input(), onlyNew))
+	}
+	j, ok := n.Op.(*algebra.Join)
+	if !ok {
+		return n
+	}
+	gaps, kept := gapsOf(n), n.Inputs[0].Origin()
+	var bound func(*algebra.Node) *algebra.Node
+	bound = func(under *algebra.Node) *algebra.Node {
+		if under.RowByRow() {
+			return under.WithInput(bound(under.Input()))
+		} else if under == n || isInnerJoin(under) && j.Kind == algebra.InnerJoin {
+			return under.MapInputs(bound)
+		}
+		w, ok := under.Op.(*algebra.Window)
+		if !ok || w.Kind != algebra.UnboundedWindow || j.Kind != algebra.InnerJoin && under == kept {
+			return under
+		}
+		stay := gaps.stay(under, onlyNew)
+		if stay == batch.EndOfTime {
+			return under
+		}
+		// A column that rises with the event time can be a nanosecond ahead of it, as window_end is.
+		size := algebra.Extent{Count: algebra.AddTime(max(stay, 0), 2*int64(len(gaps.inputs)-1))}
+		return algebra.New(&algebra.Window{Kind: algebra.RangeWindow, Size: size, OnChange: true, Observed: w.Observed}, under.Input())
+	}
+	return bound(n)
 }
 
 // reportedJoin returns the join of windows of which n reports only the new rows, or nil.
@@ -36,72 +68,28 @@ func reportedJoin(n *algebra.Node) *algebra.Node {
 	if r, ok := n.Op.(*algebra.Report); !ok || r.Mode != algebra.ReportNew {
 		return nil
 	}
-	join := origin(n.Input())
+	join := n.Input().Origin()
 	if j, ok := join.Op.(*algebra.Join); !ok || j.Kind != algebra.InnerJoin && !j.Deferred {
 		return nil
 	}
 	return join
 }
 
-// longestStays returns, for each side, how much later than one of its rows a partner can be.
-func longestStays(join *algebra.Node, cond *algebra.Expr) [2]int64 {
-	stays := [2]int64{batch.EndOfTime, batch.EndOfTime}
-	atMost := func(lesser, greater *algebra.Expr) {
-		terms := []*algebra.Expr{lesser}
-		signs := []int64{1}
-		if lesser.Op == algebra.OpCall && lesser.Name == "abs" {
-			terms, signs = []*algebra.Expr{lesser.Args[0], lesser.Args[0]}, []int64{1, -1}
-		}
-		for i, term := range terms {
-			// The condition is left × left time + right × right time + constant ≤ 0.
-			var sum timeSum
-			if !sum.add(join, term, signs[i]) || !sum.add(join, greater, -1) {
-				continue
-			}
-			for side := range stays {
-				if sum.times[side] == -1 && sum.times[1-side] == 1 {
-					stays[side] = min(stays[side], -sum.constant)
-				}
-			}
-		}
-	}
-	for _, c := range cond.Conjuncts() {
-		if c.Orders() && c.Name[0] != '>' {
-			atMost(c.Args[0], c.Args[1])
-		}
-		if c.Orders() && c.Name[0] != '<' {
-			atMost(c.Args[1], c.Args[0])
-		}
-	}
-	return stays
+func isInnerJoin(n *algebra.Node) bool {
+	j, ok := n.Op.(*algebra.Join)
+	return ok && j.Kind == algebra.InnerJoin
 }
 
-// A timeSum is so many times each side's event time, plus a duration.
-type timeSum struct {
-	times    [2]int64
-	constant int64
-}
-
-// add adds sign × e, and reports whether e is such a sum.
-func (s *timeSum) add(join *algebra.Node, e *algebra.Expr, sign int64) bool {
-	const century = 100 * 365 * 24 * 3600e9
-	switch {
-	case e.Op == algebra.OpConst && e.Type == batch.Duration:
-		s.constant = algebra.AddTime(s.constant, sign*e.Value.Int)
-		return e.Value.Valid && -century < s.constant && s.constant < century
-	case e.Op == algebra.OpCall && e.Name == "+":
-		return s.add(join, e.Args[0], sign) && s.add(join, e.Args[1], sign)
-	case e.Op == algebra.OpCall && e.Name == "-":
-		return s.add(join, e.Args[0], sign) && s.add(join, e.Args[1], -sign)
-	case e.Op != algebra.OpColumn:
+// keepsEveryRow reports whether a relation is a join with a stream that has no window.
+func keepsEveryRow(n *algebra.Node) bool {
+	n = n.Origin()
+	if _, joins := n.Op.(*algebra.Join); !joins {
 		return false
 	}
-	side := 0
-	if width := len(join.Inputs[0].Schema); e.Index >= width {
-		side, e = 1, e.Shift(-width)
+	for _, input := range n.Inputs {
+		if input.Windowless() || keepsEveryRow(input) {
+			return true
+		}
 	}
-	s.times[side] += sign
-	w, ok := join.Inputs[side].Op.(*algebra.Window)
-	// A window with SLIDE lets rows enter after their time.
-	return ok && w.Slide.Count == 0 && join.Inputs[side].Input().Rises(e)
+	return false
 }

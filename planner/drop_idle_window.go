@@ -17,7 +17,7 @@ func dropIdleWindows(plan *algebra.Node) *algebra.Node {
 		if r, ok := n.Op.(*algebra.Report); !ok || r.Mode != algebra.ReportNew {
 			return n
 		}
-		window := origin(n.Input())
+		window := n.Input().Origin()
 		w, ok := window.Op.(*algebra.Window)
 		if !ok || w.Kind != algebra.NowWindow && w.Kind != algebra.UnboundedWindow && (w.Kind != algebra.RowsWindow || w.ReportsAll()) {
 			return n

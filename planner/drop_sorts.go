@@ -37,8 +37,8 @@ func relax(n *algebra.Node, need order) *algebra.Node {
 		}
 	case *algebra.Aggregate:
 		need = fullOrder
-		if w, ok := origin(n.Input()).Op.(*algebra.Window); ok && w.Kind == algebra.WholeWindow {
-			need = orderFor(op, origin(n.Input()).Input().Timed)
+		if w, ok := n.Input().Origin().Op.(*algebra.Window); ok && w.Kind == algebra.WholeWindow {
+			need = orderFor(op, n.Input().Origin().Input().Timed)
 		}
 	case *algebra.Window:
 		if op.Kind != algebra.WholeWindow {

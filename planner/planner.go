@@ -40,7 +40,9 @@ type rules struct {
 	evaluate  Evaluator
 	fastPaths bool
 	running   bool
-	keepsAll  func(*algebra.Node) bool
+	// opensJoins lets a running query's filters into the joins that would keep every row without them.
+	opensJoins bool
+	keepsAll   func(*algebra.Node) bool
 }
 
 // apply plans each part after its readers, who say what they need of it.
@@ -51,7 +53,10 @@ func (r rules) apply(plan *algebra.Node, worthSharing func(*algebra.Node) bool) 
 		n = limitSorts(relax(n, p.order))
 		if r.fastPaths {
 			n = r.pushFilters(dropIdleWindows(useAsOfJoins(n)))
-			n = nestUnions(chooseMethods(boundJoins(n)))
+			if n = boundJoins(n); r.running {
+				n = r.boundByWhere(n)
+			}
+			n = nestUnions(chooseMethods(n))
 		}
 		noteFilters(n, nil)
 		p.tree = newPruner(r.keepsAll).exactly(n, p.need).node
@@ -68,14 +73,6 @@ func rewrite(n *algebra.Node, rule func(*algebra.Node) *algebra.Node) *algebra.N
 		return n
 	}
 	return rule(n.MapInputs(func(input *algebra.Node) *algebra.Node { return rewrite(input, rule) }))
-}
-
-// origin returns the nearest node at or under n that is not RowByRow.
-func origin(n *algebra.Node) *algebra.Node {
-	for n.RowByRow() {
-		n = n.Input()
-	}
-	return n
 }
 
 // withOrigin returns n with another node, of the same columns, in its origin's place.

@@ -57,7 +57,9 @@ func underFilters(n *algebra.Node, conditions []*algebra.Expr) (*algebra.Node, [
 // stopsFilters keeps what differs between running queries above the work that they could share.
 func (r rules) stopsFilters(n *algebra.Node) bool {
 	switch n.Op.(type) {
-	case *algebra.Report, *algebra.Aggregate, *algebra.Apply, *algebra.Over:
+	case *algebra.Report:
+		return r.running && (!r.opensJoins || !keepsEveryRow(n.Input()))
+	case *algebra.Aggregate, *algebra.Apply, *algebra.Over:
 		return r.running
 	}
 	return r.running && callsRegistered(n)

@@ -73,10 +73,10 @@ func (j *joinParts) place(c *algebra.Expr, intoLeft, intoRight bool) {
 }
 
 // safeIn reports whether c may meet rows that the join would have dropped. An
-// equality for an earlier join takes that risk, to spare it a cross product.
+// equality or a bound on time for an earlier join takes that risk, to spare it a cross product.
 func (j *joinParts) safeIn(side int, c *algebra.Expr) bool {
 	_, joins := j.node.Inputs[side].Op.(*algebra.Join)
-	return !c.MayFail() || joins && isEquality(c) && c.Args[1].Op != algebra.OpConst
+	return !c.MayFail() || joins && isEquality(c) && c.Args[1].Op != algebra.OpConst || comparesTimes(c) && anywhere(keepsEveryRow)(j.node.Inputs[side])
 }
 
 func isEquality(c *algebra.Expr) bool { return c.Op == algebra.OpCall && c.Name == "=" }

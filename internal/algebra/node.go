@@ -75,6 +75,14 @@ func (n *Node) RowByRow() bool {
 	return false
 }
 
+// Origin returns the nearest node at or under n that is not RowByRow.
+func (n *Node) Origin() *Node {
+	for n.RowByRow() {
+		n = n.Input()
+	}
+	return n
+}
+
 // Operators lists the nodes of the plan under n, each once and after its inputs.
 func (n *Node) Operators() (all []*Node) {
 	seen := map[*Node]bool{}

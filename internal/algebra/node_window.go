@@ -41,8 +41,14 @@ type Window struct {
 	Implied  Implied
 }
 
-// Implied says that a window stands for none in the text of a join. It changes no result.
+// Implied says that a window stands for none in the text. It changes no result.
 type Implied bool
+
+// Windowless reports whether the relation n has all the rows of a stream that was given no window.
+func (n *Node) Windowless() bool {
+	w, ok := n.Origin().Op.(*Window)
+	return ok && bool(w.Implied)
+}
 
 // ByTime reports whether a row's stay depends on its time alone, and so not on other rows.
 func (w *Window) ByTime() bool { return w.Kind <= UnboundedWindow }
