@@ -166,7 +166,6 @@ func TestSubscriptionsThatCouldNeverAnswer(t *testing.T) {
 		"v FROM s ORDER BY v",
 		"v FROM s WHERE v IN (SELECT n FROM o)",
 		"v FROM s UNION ALL SELECT n FROM t",
-		"avg(v) FROM s [TUMBLING 1 SECOND] GROUP BY k FILL(LINEAR)",
 		"rank() OVER (ORDER BY v) FROM s",
 		"v - avg(v) OVER () FROM s",
 		"max(v) OVER (PARTITION BY k) FROM s",

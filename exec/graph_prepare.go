@@ -2,7 +2,6 @@ package exec
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -119,48 +118,4 @@ func finiteParts(n *algebra.Node) (parts []*algebra.Node, err error) {
 		err = waitsForEnd(n)
 	}
 	return parts, err
-}
-
-// waitsForEnd explains why an operator on a live input would give nothing, or forget nothing, until that ends.
-func waitsForEnd(n *algebra.Node) error {
-	refuse := func(what, fix string) error {
-		return errors.New(what + " waits for the end of a stream that has none\nhint: " + fix + "; or SELECT from a stream that stores its rows")
-	}
-	switch op := n.Op.(type) {
-	case *algebra.Sort:
-		if op.Keys[0].Expr.Op == algebra.OpEventTime {
-			return refuse("putting rows back in time order", "use FILL without GROUP BY, or Resample without keys")
-		}
-		return refuse("ORDER BY", "leave it out, as rows come in time order")
-	case *algebra.Window:
-		if op.Kind == algebra.WholeWindow {
-			return refuse("an aggregate without a window", "give the stream one, such as [TUMBLING 1 MINUTE] or [UNBOUNDED]")
-		} else if op.Kind == algebra.UnboundedWindow && op.Implied {
-			return errors.New("a join would keep every row of a stream that has no window and no end\n" +
-				"hint: give it one, such as [RANGE 1 MINUTE], or in an inner join bound the time difference both ways; [UNBOUNDED] asks for it all the same")
-		}
-	case *algebra.Over:
-		if op.Hold == algebra.HoldAll {
-			return refuse(op.Call.Format(n.Schema)+" OVER the whole input", "order it by the event time")
-		} else if op.Hold == algebra.HoldNone && readsToEnd(op) {
-			return refuse(op.Call.Format(n.Schema)+" OVER a whole partition", "look only at earlier rows, or add window_end to its PARTITION BY")
-		}
-	case *algebra.Union:
-		if !n.Relation && !n.Ordered {
-			return refuse("a union of rows that are not all in time order", "unite only streams, not tables")
-		}
-	case *algebra.Join:
-		if op.Method == algebra.TableJoin && Live(n.Inputs[1]) {
-			return refuse("a join or subquery that reads a stream as a table", "give that stream a window, such as [RANGE 1 MINUTE]")
-		}
-	}
-	return nil
-}
-
-// readsToEnd reports whether no row has its value before its partition is whole.
-func readsToEnd(op *algebra.Over) bool {
-	if f := op.Call.Function; !f.TakesFrame() {
-		return slices.Contains([]string{"ntile", "percent_rank", "cume_dist"}, f.Name)
-	}
-	return !op.Frame.End.Valid
 }

@@ -39,7 +39,7 @@ func newOperator(ctx func() context.Context, n *algebra.Node, env *dataflow.Env,
 	case *algebra.Limit:
 		return relate.NewLimit(op, out), nil
 	case *algebra.Distinct:
-		return relate.NewDistinct(op, out), nil
+		return relate.NewDistinct(n, op, out), nil
 	case *algebra.Previous:
 		return relate.NewPrevious(op, out), nil
 	case *algebra.Unnest:

@@ -44,6 +44,12 @@ type livePlan struct {
 // newLivePlan refuses a plan that could never answer. A fault in reading its tables is not wrapped in that refusal.
 // With history, stored streams are to be read from their beginning. The caller must call prepared.
 func (r *run) newLivePlan(plan *algebra.Node, history bool, refuse func(error) error) (*livePlan, error) {
+	// A stored query has been admitted once, and goes on.
+	if r.scope.frozen == nil {
+		if err := checkGrowth(plan); err != nil {
+			return nil, refuse(err)
+		}
+	}
 	here, links, err := r.distribute(plan, history)
 	if err != nil {
 		return nil, refuse(err)
@@ -73,6 +79,19 @@ func (r *run) newLivePlan(plan *algebra.Node, history bool, refuse func(error) e
 		}
 	}
 	return p, p.prepare(refuse)
+}
+
+// checkGrowth goes by the bound plan, which still has each [UNBOUNDED] of the text, and lets off one whose fault the rules remove.
+func checkGrowth(plan *algebra.Node) error {
+	err := planner.Unmarked(plan).CheckGrowth(exec.Endless)
+	if err == nil {
+		return nil
+	}
+	plan = planner.OptimizeRunning(planner.Unmarked(plan), exec.Constant)
+	if plan.CheckGrowth(exec.Endless) == nil {
+		return nil
+	}
+	return cmp.Or(exec.CheckLive(plan), err)
 }
 
 // definitionOf returns that of a source which the statement reads.

@@ -20,9 +20,13 @@ type kept struct {
 	Set   bool
 }
 
-// NewDistinct returns an operator that drops repeats.
-func NewDistinct(d *algebra.Distinct, out flow.Out) flow.Operator {
-	return &distinct{passing: passing{out: out}, within: d.Within, keys: flow.NewKeyer(d.Keys), sel: []int32{}}
+// NewDistinct returns an operator that drops repeats. It forgets a key that has the time in it once that has passed.
+func NewDistinct(n *algebra.Node, d *algebra.Distinct, out flow.Out) flow.Operator {
+	within := d.Within
+	if span := n.Input().Span(d.Keys); within == 0 && n.Ordered && span != batch.EndOfTime {
+		within = span
+	}
+	return &distinct{passing: passing{out: out}, within: within, keys: flow.NewKeyer(d.Keys), sel: []int32{}}
 }
 
 func (d *distinct) Push(_ int, b *batch.Batch) error {

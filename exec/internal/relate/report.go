@@ -15,8 +15,9 @@ func NewReport(n *algebra.Node, spec *algebra.Report, out flow.Out) flow.Operato
 		return &newRows{passing: passing{out: out}, timed: n.Timed, stamps: batch.New([]batch.Type{batch.Timestamp, batch.Timestamp})}
 	}
 	types := n.Input().Schema.Types()
+	w, _ := n.Input().Origin().Op.(*algebra.Window)
 	return &report{
-		out: out, spec: spec, rows: batch.New(n.Schema.Types()),
+		out: out, spec: spec, forgets: spec.Mode == algebra.IStream && w != nil && w.Kind == algebra.UnboundedWindow, rows: batch.New(n.Schema.Types()),
 		reportState: reportState{Inbox: flow.NewInbox(types), Values: state.NewKeys(types[:spec.Compared])},
 	}
 }
@@ -59,6 +60,8 @@ func (r *newRows) Push(_ int, b *batch.Batch) error {
 type report struct {
 	out  flow.Out
 	spec *algebra.Report
+	// forgets says that no row ever leaves, so that IStream has no more use for one that it has given.
+	forgets bool
 	reportState
 
 	ids, entered, left, due []int32
@@ -110,7 +113,9 @@ func (r *report) catchUp() error {
 		} else {
 			f, r.entered, r.left = r.Inbox.FireAt(r.Inbox.Due(), r.entered[:0], r.left[:0])
 		}
-		if r.due = r.due[:0]; r.compares() {
+		if r.due = r.due[:0]; r.forgets {
+			r.passOn()
+		} else if r.compares() {
 			r.findDifference()
 		} else {
 			r.findAll(f.Scope)
@@ -135,6 +140,17 @@ func (r *report) findAll(scope int32) {
 	}
 	for slot := r.Scopes.First(scope); slot != 0; slot = r.Scopes.Next(slot) {
 		r.due = append(r.due, slot)
+	}
+}
+
+// passOn gives the rows that have entered, and lets go of them.
+func (r *report) passOn() {
+	r.due = append(r.due, r.entered...)
+	for _, entered := range r.entered {
+		for slot := r.Inbox.Panes.Drain(r.Inbox.Entries[entered].Pane); slot != 0; slot = r.Inbox.Panes.Next(slot) {
+			r.left = append(r.left, slot)
+			r.Counts[r.ValueOf[slot]].Stored--
+		}
 	}
 }
 

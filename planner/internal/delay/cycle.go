@@ -153,21 +153,18 @@ func (a *analysis) cycleOf(n *algebra.Node) (cycle, error) {
 	return c, nil
 }
 
-// fills reports whether the only rows out of time order are those of a FILL, which the binder sorts into place.
+// fills reports whether the only rows out of time order are those of a FILL or a Resample, which the binder sorts into place.
 func fills(n *algebra.Node) bool {
-	for n.RowByRow() {
-		n = n.Input()
+	switch n.Origin().Op.(type) {
+	case *algebra.Fill, *algebra.Resample:
+		return true
 	}
-	_, is := n.Op.(*algebra.Fill)
-	return is
+	return false
 }
 
 // leavingCycle is that of the rows that leave a relation.
 func (a *analysis) leavingCycle(relation *algebra.Node, c cycle) (cycle, error) {
-	for relation.RowByRow() {
-		relation = relation.Input()
-	}
-	w, ok := relation.Op.(*algebra.Window)
+	w, ok := relation.Origin().Op.(*algebra.Window)
 	switch {
 	case ok && w.Kind == algebra.UnboundedWindow:
 		return c, errors.New("no row leaves an unbounded window, so DSTREAM has no results\nhint: give the window a size")

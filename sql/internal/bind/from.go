@@ -144,7 +144,7 @@ func (b *block) openFrom() *frame {
 	if len(b.windows) == 1 && !f.node.Relation {
 		f.applyWindow(b.windows[0])
 	} else if b.compared {
-		f.asRelation(false)
+		f.asRelation()
 	}
 	f.at[b.time.Index] = algebra.EventTime()
 	if !f.node.Timed {

@@ -86,8 +86,8 @@ func (b *block) openJoin(s *source) *frame {
 		left, right = right, left
 	default:
 		op.Method = algebra.WindowJoin
-		left.asRelation(true)
-		right.asRelation(true)
+		left.asRelation()
+		right.asRelation()
 		left.reportsAll = left.node.Periodic || right.node.Periodic
 		// An aggregate over sliding windows sees a row without a partner for as long as it has none.
 		op.Deferred = s.outer && !b.compared && (!b.windowed() || !b.grouped() || left.reportsAll)
@@ -115,11 +115,11 @@ func (b *block) openJoin(s *source) *frame {
 }
 
 // asRelation gives rows without a window one that they never leave.
-func (f *frame) asRelation(joined algebra.Implied) {
+func (f *frame) asRelation() {
 	switch {
 	case f.node.Relation:
 	case f.node.Timed:
-		f.node = algebra.New(&algebra.Window{Kind: algebra.UnboundedWindow, Observed: f.compared, Implied: joined}, algebra.InTimeOrder(f.node))
+		f.node = algebra.New(&algebra.Window{Kind: algebra.UnboundedWindow, Observed: f.compared, Implied: true}, algebra.InTimeOrder(f.node))
 	default:
 		f.add(&algebra.Window{Kind: algebra.WholeWindow})
 	}

@@ -94,7 +94,7 @@ func (b *binder) arm(q *syntax.Query, outer *block) relation {
 			WithHint("put them outside; for the top N of each instant use QUALIFY row_number() OVER (ORDER BY …) <= N")
 	}
 	t := b.query(q, outer, nil)
-	node := algebra.New(&algebra.Window{Kind: algebra.UnboundedWindow, Observed: true}, algebra.InTimeOrder(t.node))
+	node := algebra.New(&algebra.Window{Kind: algebra.UnboundedWindow, Observed: true, Implied: true}, algebra.InTimeOrder(t.node))
 	return relation{node: node, compared: len(node.Schema), items: algebra.NamedColumns(node.Schema)}
 }
 
@@ -142,7 +142,7 @@ func (b *block) lowerRelation(items int, at syntax.Span) relation {
 		standing = b.latestWindow()
 	case len(b.windows) == 0 && b.inputs == 1 && !b.grouped() && len(b.overs) > 0 && !b.readsBounds(b.where) && !b.readsBounds(b.qualify) &&
 		!slices.ContainsFunc(b.overs, func(o overCall) bool { return !b.looksOnlyBack(o) || b.readsBounds(o.ref) }):
-		standing = &algebra.Window{Kind: algebra.UnboundedWindow, Observed: true}
+		standing = &algebra.Window{Kind: algebra.UnboundedWindow, Observed: true, Implied: true}
 	}
 	b.compared = standing == nil
 	r, parts := b.separate()
