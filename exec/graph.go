@@ -22,7 +22,8 @@ type graph struct {
 	// During a Gather, waiting has the routers that hold rows.
 	gathering bool
 	waiting   []*router
-	counts    map[string]*count // by subject
+	// remembered has the measures of operators that have gone, by subject.
+	remembered map[string]float64
 }
 
 // query implements dataflow.Query.
@@ -84,7 +85,6 @@ func (q *query) build(p *prepared, n *algebra.Node, batchRows int) (*vertex, err
 	} else if err := v.makeOperator(); err != nil {
 		return nil, err
 	} else {
-		v.count = g.startCount(n)
 		g.add(v)
 	}
 	if q.use(v); len(n.Inputs) == 2 && n.RowByRow() {

@@ -42,6 +42,7 @@ func (g *graph) remove(v *vertex) {
 	if !slices.Contains(g.alike[v.filed], v) {
 		return
 	}
+	g.remember(v)
 	if g.alike[v.filed] = without(g.alike[v.filed], v); len(g.alike[v.filed]) == 0 {
 		delete(g.alike, v.filed)
 	}
@@ -86,7 +87,6 @@ func (g *graph) Adopt(from dataflow.Graph) {
 			v.connect()
 			continue
 		}
-		v.count = nil // only the graph that began to count can be asked
 		twin := g.twinOf(v)
 		if twin == nil {
 			g.add(v)
@@ -149,7 +149,7 @@ func (g *graph) Converge() {
 		if h, holds := v.op.(order.Holder); holds && seen[holdingOf(v, h)] == v.batchRows {
 			g.dropRouters()
 			old := *g
-			*g = graph{ctx: g.ctx}
+			*g = graph{ctx: g.ctx, remembered: g.remembered}
 			g.Adopt(&old)
 			return
 		} else if holds {

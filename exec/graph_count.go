@@ -1,57 +1,71 @@
 package exec
 
 import (
+	"maps"
+
+	"github.com/moteql/moteql/exec/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 )
 
-// A count is what a scan or filter of a running query has seen. A nil one counts nothing.
-type count struct {
-	in, out     int64
-	scans       bool
-	first, last int64 // event times
-}
+// A count is the rows that an operator of a running query has taken and given.
+type count struct{ in, out int64 }
 
 const (
-	mostCounts = 1 << 16
+	mostRemembered = 1 << 16
 	// fewestCounted rows tell more than a guess does.
 	fewestCounted = 20
 )
 
-// startCount returns nil for a node of which nothing is counted. The newest count of a subject replaces the others.
-func (g *graph) startCount(n *algebra.Node) *count {
-	subject := n.Subject()
-	if subject == "" {
-		return nil
-	} else if g.counts == nil || len(g.counts) >= mostCounts {
-		g.counts = map[string]*count{}
-	}
-	g.counts[subject] = &count{scans: len(n.Inputs) == 0, first: batch.EndOfTime, last: batch.NoTime}
-	return g.counts[subject]
-}
-
-func (c *count) took(b *batch.Batch) {
-	if c != nil {
-		c.in += int64(b.Len())
+func (v *vertex) countGiven(b *batch.Batch) {
+	v.count.out += int64(b.Len())
+	if s, scans := v.op.(*scan.Scan); scans && len(b.Time) > 0 && b.Sel == nil {
+		s.Given.Take(b.Time[0], b.Time[b.N-1])
 	}
 }
 
-func (c *count) gave(b *batch.Batch) {
-	if c == nil {
+// measure adds what a scan or filter has counted, if that is enough to go by.
+func (v *vertex) measure(into map[string]float64) {
+	if v.node == nil || max(v.count.in, v.count.out) < fewestCounted {
 		return
 	}
-	if c.out += int64(b.Len()); c.scans && len(b.Time) > 0 && b.Sel == nil {
-		c.first, c.last = min(c.first, b.Time[0]), max(c.last, b.Time[b.N-1])
+	if s, scans := v.op.(*scan.Scan); scans && s.Given.Seconds() > 0 {
+		into[v.node.Subject()] = float64(v.count.out-1) / s.Given.Seconds()
+	} else if _, filters := v.node.Op.(*algebra.Filter); filters && v.count.in > 0 {
+		into[v.node.Subject()] = float64(v.count.out) / float64(v.count.in)
 	}
 }
 
-func (g *graph) Counted(subject string) (float64, bool) {
-	switch c := g.counts[subject]; {
-	case c == nil || max(c.in, c.out) < fewestCounted:
-		return 0, false
-	case c.scans:
-		return float64(c.out-1) / float64(uint64(c.last-c.first)) * 1e9, c.last > c.first
-	default:
-		return float64(c.out) / float64(c.in), true
+// remember keeps the measure of a vertex that is being removed.
+func (g *graph) remember(v *vertex) {
+	if g.remembered == nil || len(g.remembered) >= mostRemembered {
+		g.remembered = map[string]float64{}
 	}
+	v.measure(g.remembered)
+}
+
+// Measure names the subjects only now, so that counting costs a query no memory.
+func (g *graph) Measure(into map[string]float64) {
+	maps.Copy(into, g.remembered)
+	for _, v := range g.routed {
+		v.router.countSpared()
+	}
+	for _, v := range g.vertices {
+		v.measure(into)
+	}
+	delete(into, "")
+}
+
+// countSpared adds to each reader's count the rows that it was not given.
+func (r *router) countSpared() {
+	for ; r != nil; r = r.patient {
+		for i := range r.routes {
+			r.routes[i].catchUp(r.seen, 0)
+		}
+	}
+}
+
+// catchUp counts the rows up to seen, of which the reader has itself counted those given.
+func (to *route) catchUp(seen int64, given int) {
+	to.to.count.in, to.seen = to.to.count.in+seen-to.seen-int64(given), seen
 }

@@ -300,9 +300,7 @@ func (r *router) give(b *batch.Batch, rows []int32, routes ...*route) {
 		}
 	}
 	for _, to := range routes {
-		if c := to.to.count; c != nil {
-			c.in, to.seen = c.in+r.seen-to.seen-int64(len(rows)), r.seen
-		}
+		to.catchUp(r.seen, len(rows))
 		to.wakes = to.to.wakes()
 		r.soonest = min(r.soonest, to.wakes)
 	}

@@ -30,7 +30,7 @@ type vertex struct {
 	begun bool  // a row or a watermark has come from another vertex
 	mark  int64 // the last watermark put out
 	bytes int
-	count *count // of a scan or filter
+	count count
 
 	compactor *flow.Compactor
 }
@@ -162,7 +162,7 @@ func (v *vertex) Push(b *batch.Batch) error {
 	if v.mark == batch.EndOfTime || b.Len() == 0 && (b.Changes == nil || len(b.Changes.Firings) == 0) {
 		return nil
 	}
-	v.count.gave(b)
+	v.countGiven(b)
 	if r := v.routed(); r == nil {
 		v.broadcast(b)
 	} else if r.push(b, v.graph.gathering); r.gathered.N > 0 && !slices.Contains(v.graph.waiting, r) {
@@ -178,6 +178,7 @@ func (v *vertex) dropRouter() {
 	r := v.router
 	v.router = nil
 	r.release()
+	r.countSpared()
 }
 
 // release gives the query's operators all the rows that have been kept for them.
@@ -224,7 +225,7 @@ func (e graphEdge) advance(t int64) {
 }
 
 func (v *vertex) take(input int, b *batch.Batch) error {
-	v.count.took(b)
+	v.count.in += int64(b.Len())
 	if err := v.op.Push(input, b); err != nil || v.node == nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/moteql/moteql/exec/internal/flow"
@@ -57,7 +58,9 @@ func (s *stage) Push(b *batch.Batch) error {
 	if s.mark == batch.EndOfTime || s.next.mark == batch.EndOfTime || b.Len() == 0 && (b.Changes == nil || len(b.Changes.Firings) == 0) {
 		return nil
 	}
-	s.stats.Rows += int64(b.Len())
+	if s.stats.Rows += int64(b.Len()); s.run.env.Measure != nil && len(s.inputs) == 0 && len(b.Time) > 0 {
+		s.noteTimes(b)
+	}
 	defer s.switchTo(s.switchTo(s.next))
 	if _, selective := s.next.op.(flow.Selective); b.Sel != nil && !selective {
 		b = s.compactor.Compact(b)
@@ -66,6 +69,15 @@ func (s *stage) Push(b *batch.Batch) error {
 		return err
 	}
 	return s.next.check()
+}
+
+func (s *stage) noteTimes(b *batch.Batch) {
+	if b.Sel == nil {
+		s.stats.Times.Take(slices.Min(b.Time), slices.Max(b.Time))
+	}
+	for _, row := range b.Sel {
+		s.stats.Times.Take(b.Time[row], b.Time[row])
+	}
 }
 
 func (s *stage) Advance(t int64) error {

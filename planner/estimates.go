@@ -3,7 +3,9 @@ package planner
 import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/planner/internal/estimate"
 )
 
@@ -13,9 +15,9 @@ func NewCensus(stream string, schema batch.Schema, node int) *estimate.Census {
 	return estimate.NewCensus(stream, schema, node)
 }
 
-// ExpectedRows returns how many rows each operator is expected to give in all. It
-// leaves out those that read a stream which has not been analysed.
-func ExpectedRows(plan *algebra.Node, facts meta.Facts) map[*algebra.Node]float64 {
+// ExpectedRows returns how many rows each operator is expected to give in all. It leaves out those that read a stream
+// which has neither been analysed nor declares its interval. covered gives the seconds from a scan's first row to its last.
+func ExpectedRows(plan *algebra.Node, facts meta.Facts, net *network.Network, covered func(scan *algebra.Node) float64) map[*algebra.Node]float64 {
 	estimator, estimates := estimate.New(facts), map[*algebra.Node]*estimate.Estimate{}
 	rows, seconds := map[*algebra.Node]float64{}, map[*algebra.Node]float64{}
 	for _, n := range plan.Operators() {
@@ -30,6 +32,12 @@ func ExpectedRows(plan *algebra.Node, facts meta.Facts) map[*algebra.Node]float6
 			s := facts.Statistics(scan.Source.Name)
 			if known, motes = !n.Timed || s.Rate() > 0, max(1, len(s.Nodes)); n.Timed {
 				seconds[n] = float64(s.Rows) / s.Rate()
+			}
+		} else if ok && n.Timed && scan.Source.Options.Has("interval") {
+			period, _ := literal.ParseDuration(scan.Source.Options.Get("interval")) // checked when it was declared
+			if known, seconds[n] = true, covered(n)+float64(period)/1e9; scan.Source.Options.Has("node_column") {
+				sampling, _ := network.NewRouter(net, nil).Samplers()
+				motes = max(1, len(sampling))
 			}
 		}
 		if !known {

@@ -106,6 +106,7 @@ func (*database) Variable(string, bool) *algebra.Expr           { return nil }
 func (*database) InspectSink(*meta.Stream) error                { return nil }
 func (*database) Path(path string) (string, error)              { return path, nil }
 func (*database) Joined(string) bool                            { return false }
+func (*database) NamesNode(_, _ string)                         {}
 func (*database) Pins() bool                                    { return false }
 func (*database) Functions() []*algebra.Function                { return nil }
 func (*database) Types() []*algebra.RowType                     { return nil }

@@ -16,6 +16,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -123,6 +124,11 @@ type bus struct {
 var ErrRefused = errors.New("refused")
 
 func dial(a Access, name string) (*bus, error) {
+	for _, u := range parseURLs(a.URL) {
+		if !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
+			return nil, fmt.Errorf("%w: %s://%s is no address of NATS\nhint: give nats://ADDR or tls://ADDR, with the ADDR of the base's --cluster, not of its --http", ErrRefused, u.Scheme, u.Host)
+		}
+	}
 	b := &bus{}
 	b.era, b.endEra = context.WithCancel(context.Background())
 	options := []nats.Option{
@@ -153,13 +159,24 @@ func dial(a Access, name string) (*bus, error) {
 	return b, err
 }
 
+// parseURLs takes an address without a scheme as NATS does.
+func parseURLs(list string) (urls []*url.URL) {
+	for address := range strings.SplitSeq(list, ",") {
+		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+			address = "nats://" + address
+		}
+		if u, err := url.Parse(address); err == nil {
+			urls = append(urls, u)
+		}
+	}
+	return urls
+}
+
 // hostsOf leaves out any passwords.
 func hostsOf(urls string) string {
 	var hosts []string
-	for address := range strings.SplitSeq(urls, ",") {
-		if u, err := url.Parse(strings.TrimSpace(address)); err == nil {
-			hosts = append(hosts, u.Host)
-		}
+	for _, u := range parseURLs(urls) {
+		hosts = append(hosts, u.Host)
 	}
 	return strings.Join(hosts, ", ")
 }

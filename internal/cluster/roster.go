@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/placed"
 )
 
 // A roster is the members as the base has heard them, by its own clock.
@@ -118,6 +119,23 @@ func (b *Base) Steps(key string) (steps []engine.StepReport) {
 		steps = append(steps, report)
 	}
 	return steps
+}
+
+func (b *Base) Parts(key string) (parts []placed.Part, sites []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	j := b.jobs[key]
+	if j == nil || j.record == nil || j.design == nil {
+		return nil, nil
+	}
+	for i, step := range j.design.Steps {
+		plan, err := j.design.plan(i)
+		if err != nil { // the job has failed for that
+			return nil, nil
+		}
+		parts = append(parts, placed.Part{Plan: plan, Source: step.Source, Inputs: step.Inputs, Label: step.Label})
+	}
+	return parts, slices.Clone(j.record.Sites)
 }
 
 func (b *Base) Source(stream string) (engine.SourceReport, bool) {

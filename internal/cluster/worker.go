@@ -23,6 +23,7 @@ type Node struct {
 // Work joins a cluster, and runs what it is given until the context ends. It then first hands over what can run elsewhere.
 // It waits for a base that cannot be reached, and fails if it is refused.
 func Work(ctx context.Context, e *engine.Engine, access Access, n Node) error {
+	e.BecomeWorker()
 	var p *pulse
 	for err, logged := error(nil), ""; p == nil; {
 		if p, err = join(ctx, e, access, n); errors.Is(err, ErrRefused) {

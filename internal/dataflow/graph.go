@@ -26,8 +26,8 @@ type Graph interface {
 	// Converge lets a query that began after others share their operators, once it has caught up with their stream's lateness.
 	// The terms of Adopt hold.
 	Converge()
-	// Counted returns the share of rows that the filter of a subject has passed, or the rows a second of a scan.
-	Counted(subject string) (float64, bool)
+	// Measure adds, by subject, the share of rows that each filter has passed, and the rows a second of each scan.
+	Measure(into map[string]float64)
 	// Gather lets operators hold back the rows that are fed during work, and deal them out together before it returns.
 	Gather(work func())
 	// NewShared starts a Shared for some of the graph's queries.

@@ -36,7 +36,25 @@ type Stats struct {
 	Time      time.Duration
 	PeakBytes int
 	Spilled   bool
+	Times     Times // of a scan's rows
 }
+
+// Times is the stretch of event time that some rows cover. The zero Times is that of none.
+type Times struct {
+	first, last int64
+	any         bool
+}
+
+// Take widens it to hold two times.
+func (t *Times) Take(a, b int64) {
+	if !t.any {
+		*t = Times{a, a, true}
+	}
+	t.first, t.last = min(t.first, a, b), max(t.last, a, b)
+}
+
+// Seconds returns its length.
+func (t Times) Seconds() float64 { return float64(uint64(t.last-t.first)) / 1e9 }
 
 // Reader gives some columns of a source, in input order.
 type Reader interface {

@@ -42,6 +42,8 @@ type Cluster interface {
 	Rebalance(context.Context) ([]Move, error)
 	Workers() []Worker
 	Steps(key string) []StepReport
+	// Parts returns a job's steps, and the node that each is on now.
+	Parts(key string) (parts []placed.Part, sites []string)
 	// Source returns what a worker last told of a stream that it reads.
 	Source(stream string) (SourceReport, bool)
 }
@@ -165,7 +167,7 @@ var errNoCluster = errors.New("this process has no cluster\nhint: start it as mo
 // Request returns what a job is placed by. It has the network as the catalog does.
 func (e *Engine) Request(job Job) placed.Request {
 	return placed.Request{
-		Network: e.catalog.Network(), Facts: storedFacts{facts{e}}, Method: job.Method, Objective: job.Objective, Hops: job.Hops, Budget: int64(job.Budget), Heartbeat: time.Second,
+		Network: e.catalog.Network(), Facts: storedFacts{facts{Engine: e}}, Method: job.Method, Objective: job.Objective, Hops: job.Hops, Budget: int64(job.Budget), Heartbeat: time.Second,
 	}
 }
 
@@ -173,6 +175,9 @@ func (e *Engine) Request(job Job) placed.Request {
 type storedFacts struct{ facts }
 
 func (storedFacts) Counted(string) (float64, bool) { return 0, false }
+
+// BecomeWorker says that no statements come to this process, so that its log must tell what its system tables would.
+func (e *Engine) BecomeWorker() { e.errors.unread.Store(true) }
 
 // Note returns a value that SetNote has stored, or nil.
 func (e *Engine) Note(name string) []byte { return e.store.Note(name) }

@@ -25,7 +25,7 @@ func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error 
 		return err
 	}
 	total := fmt.Sprintf("Read %s in %s", plural(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
-	expected := planner.ExpectedRows(plan, facts{r.engine})
+	expected := planner.ExpectedRows(plan, r.engine.facts(), r.engine.catalog.Network(), func(scan *algebra.Node) float64 { return r.stats[scan].Times.Seconds() })
 	return emit(batchOfLines(append(planner.Explain(plan, func(n *algebra.Node) string { return r.measured(n, expected) }), total)))
 }
 

@@ -30,6 +30,22 @@ func (r *run) changeNetwork(c meta.Bound) error {
 	return nil
 }
 
+func (s *scope) NamesNode(what, node string) { s.nodes = append(s.nodes, [2]string{what, node}) }
+
+// warnOfUnknownNodes is for the statements that run a query, and would else pass over a misspelt node. Those that place one refuse it.
+func (r *run) warnOfUnknownNodes(verb meta.Verb) {
+	runs := []meta.Verb{meta.Query, meta.Subscribe, meta.Exec, meta.CreateQuery, meta.Insert, meta.Copy, meta.Analyze}
+	if len(r.scope.nodes) == 0 || !slices.Contains(runs, verb) {
+		return
+	}
+	net := r.engine.catalog.Network()
+	for _, named := range r.scope.nodes {
+		if len(net.Nodes) > 1 && !slices.ContainsFunc(net.Nodes, func(n network.Node) bool { return strings.EqualFold(n.Name, named[1]) }) {
+			r.warn(fmt.Sprintf("%s names the node %s, which is not in the network; %s", named[0], named[1], net.Hint(named[1])))
+		}
+	}
+}
+
 // insertNetwork adds a node or a link for each row: all of them, or none.
 func (r *run) insertNetwork(c meta.Bound) (int64, error) {
 	chunks, err := r.collect(c.Plan)
@@ -101,7 +117,7 @@ var networkTables = []systemTable{
 		}},
 	{"system.partial_queries", columns("query, node, target, operators, plan"),
 		func(r *run, add func(...batch.Value)) {
-			for _, d := range r.engine.catalog.Deployments().All() {
+			for _, d := range r.engine.deployments() {
 				for _, p := range d.Partials {
 					for _, node := range p.Nodes {
 						add(text(d.Query), text(node), text(p.Target), text(p.Operators), text(p.Plan))
@@ -111,7 +127,7 @@ var networkTables = []systemTable{
 		}},
 	{"system.partial_streams", columns("query, operator INT, sender, receiver, hops INT, columns"),
 		func(r *run, add func(...batch.Value)) {
-			for _, d := range r.engine.catalog.Deployments().All() {
+			for _, d := range r.engine.deployments() {
 				for _, s := range d.Streams {
 					add(text(d.Query), integer(s.Operator), text(s.Sender), text(s.Receiver), integer(s.Hops), text(d.Columns[s.Operator]))
 				}

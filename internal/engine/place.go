@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/moteql/moteql/adapters/target"
 	"github.com/moteql/moteql/exec"
@@ -17,14 +18,30 @@ import (
 )
 
 // facts is a meta.Facts.
-type facts struct{ *Engine }
+type facts struct {
+	*Engine
+	measures func() map[string]float64 // by subject
+}
+
+// facts looks at the running queries once, when it is first asked of them.
+func (e *Engine) facts() facts {
+	return facts{e, sync.OnceValue(func() map[string]float64 {
+		e.queries.mu.Lock()
+		defer e.queries.mu.Unlock()
+		measures := map[string]float64{}
+		e.queries.graph.Measure(measures)
+		for _, k := range e.queries.packs {
+			k.graph.Measure(measures)
+		}
+		return measures
+	})}
+}
 
 func (f facts) Statistics(stream string) *meta.Statistics { return f.catalog.Statistics().Get(stream) }
 
 func (f facts) Counted(subject string) (float64, bool) {
-	f.queries.mu.Lock()
-	defer f.queries.mu.Unlock()
-	return f.queries.graph.Counted(subject)
+	measure, ok := f.measures()[subject]
+	return measure, ok
 }
 
 // place spreads the command's query over the network. What it cannot read of a small table or a survey is added to lost.
@@ -32,7 +49,7 @@ func (r *run) place(c meta.Bound, lost *losses) (*planner.Placement, error) {
 	s := &r.settings
 	var reading error
 	p, err := planner.Place(r.ctx, c.Marked, exec.Constant, placed.Request{
-		Network: r.engine.catalog.Network(), Facts: facts{r.engine}, Targets: target.Languages(), Survey: c.Verb == meta.Simulate,
+		Network: r.engine.catalog.Network(), Facts: r.engine.facts(), Targets: target.Languages(), Survey: c.Verb == meta.Simulate,
 		Method: s.placement, Objective: s.objective, Hops: s.hops, Budget: int64(s.budget), Heartbeat: s.heartbeat, Curfew: s.curfew,
 		Read: func(plan *algebra.Node, most int64) (chunks []*batch.Batch, _ error) {
 			reading = r.executeCounting(r.optimizeHere(algebra.New(&algebra.Limit{Count: most}, plan)), func(b *batch.Batch) error {
@@ -44,10 +61,13 @@ func (r *run) place(c meta.Bound, lost *losses) (*planner.Placement, error) {
 	})
 	if err != nil && reading == nil && r.ctx.Err() == nil {
 		return nil, c.Locate(err)
-	} else if err == nil && p.Plan.Warning != "" {
-		r.warn(p.Plan.Warning)
+	} else if err != nil {
+		return nil, err
 	}
-	return p, err
+	for _, warning := range p.Plan.Warnings {
+		r.warn(warning)
+	}
+	return p, nil
 }
 
 // unnamed is the name under which the latest placement of a query without one is kept.
@@ -61,7 +81,33 @@ func (r *run) placeAndKeep(c meta.Bound, lost *losses) (*planner.Placement, erro
 	}
 	r.notes = append(r.notes, p.Plan.Notes...)
 	name := cmp.Or(c.Name, unnamed)
-	return p, r.engine.catalog.Deployments().Put(name, deploymentOf(name, p.Plan))
+	d := deploymentOf(name, p.Plan)
+	if len(d.Streams) == 0 && (c.Verb == meta.Simulate || c.Verb == meta.Export) {
+		r.noteIfAllAtBase(c.Marked)
+	}
+	return p, r.engine.catalog.Deployments().Put(name, d)
+}
+
+// noteIfAllAtBase explains why a plan sends nothing, if none of its streams says where it starts.
+func (r *run) noteIfAllAtBase(plan *algebra.Node) {
+	var streams []string
+	for _, n := range plan.Operators() {
+		if scan, ok := n.Op.(*algebra.Scan); ok && (scan.Source.Options.Has("node") || scan.Source.Options.Has("node_column")) {
+			return
+		} else if ok && n.Timed && !slices.Contains(streams, scan.Source.Name) {
+			streams = append(streams, scan.Source.Name)
+		}
+	}
+	if streams != nil {
+		r.notes = append(r.notes, "nothing is sent: without the option node or node_column, the rows of "+strings.Join(streams, " and ")+" start at the base")
+	}
+}
+
+// forgetPlacement is for a standing query that has been dropped, unless a stream has its name too.
+func (e *Engine) forgetPlacement(query string) {
+	if _, taken := e.catalog.Stream(query); !taken && e.catalog.Deployments().Get(query) != nil {
+		_ = e.catalog.Deployments().Put(query, nil) // it is only a report
+	}
 }
 
 func deploymentOf(name string, plan *placed.Plan) *meta.Deployment {
@@ -103,14 +149,18 @@ func partialQuery(plan *placed.Plan, steps []int, target string) meta.PartialQue
 	var ids, lines []string
 	for _, i := range steps {
 		for _, op := range plan.Steps[i].Operators {
-			line := strings.TrimSpace(fmt.Sprintf("#%d = %s %s", op.ID, op.Name, op.Details))
-			for k, input := range op.Inputs {
-				line += fmt.Sprintf("%s #%d", map[bool]string{true: " ←", false: ","}[k == 0], input)
-			}
-			ids, lines = append(ids, fmt.Sprint(op.ID)), append(lines, line)
+			ids, lines = append(ids, fmt.Sprint(op.ID)), append(lines, operatorLine(op.ID, op.Name+" "+op.Details, op.Inputs))
 		}
 	}
 	return meta.PartialQuery{Target: target, Operators: strings.Join(ids, " "), Plan: strings.Join(lines, "; ")}
+}
+
+func operatorLine(id int, operator string, inputs []int) string {
+	line := strings.TrimSpace(fmt.Sprintf("#%d = %s", id, operator))
+	for k, input := range inputs {
+		line += fmt.Sprintf("%s #%d", map[bool]string{true: " ←", false: ","}[k == 0], input)
+	}
+	return line
 }
 
 var placementSchema = columns("id INT, operator, node, rows_per_s DOUBLE, bytes_per_s DOUBLE, cost DOUBLE")

@@ -28,6 +28,8 @@ type scope struct {
 	pins    bool
 	// sites names the node of each step of a standing query, if some were given to nodes with a URL.
 	sites []string
+	// nodes has each stream or operator that names a node, and that node.
+	nodes [][2]string
 
 	variables map[string]*algebra.Variable
 	// widened says that a variable's whole number has been given as a DOUBLE, which whole forbids.

@@ -100,6 +100,7 @@ func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Va
 
 func (r *run) perform(c meta.Bound) (result *Result, err error) {
 	result = &Result{Zone: r.settings.location, run: r}
+	r.warnOfUnknownNodes(c.Verb)
 	switch c.Verb {
 	case meta.Nothing:
 	case meta.Query:

@@ -130,6 +130,10 @@ func (e *Engine) noteBad(s *algebra.Source, m *connector.Message, number int64, 
 	if skipped = s.Skips(bad); bad.Value == "" {
 		bad.Value = string(m.Payload[:min(len(m.Payload), maxLoggedValue)])
 	}
+	if e.errors.unread.Load() {
+		e.hush.warn("bad/"+s.Name, "a message is malformed; SHOW SOURCES at the base counts it, and any that follow", "stream", s.Name, "value", bad.Value[:min(len(bad.Value), maxLoggedValue)], "cause", bad.Fault())
+		return skipped
+	}
 	e.errors.add(s.Name, bad, skipped)
 	e.hush.warn("bad/"+s.Name, "a message is malformed; system.errors has it, and any that follow", "stream", s.Name, "cause", bad.Fault())
 	return skipped

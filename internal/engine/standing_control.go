@@ -188,6 +188,7 @@ func (r *run) controlQuery(c meta.Bound) error {
 		d.resume(q)
 	}
 	if c.Verb == meta.DropQuery {
+		e.forgetPlacement(q.Name)
 		e.queries.delist(q.Name)
 		q.State = finished
 		e.couriers.writerGone()

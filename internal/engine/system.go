@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
@@ -118,6 +119,8 @@ type errorLog struct {
 	entries []loggedError // the oldest first
 	known   map[loggedError]bool
 	bytes   int // of their texts
+	// unread says that no statement can read it, as on a worker.
+	unread atomic.Bool
 }
 
 type loggedError struct {

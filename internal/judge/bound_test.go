@@ -38,6 +38,7 @@ func (*bench) Inspect(*algebra.Source) error                 { return nil }
 func (*bench) InspectSink(*meta.Stream) error                { return nil }
 func (*bench) Path(path string) (string, error)              { return path, nil }
 func (*bench) Joined(string) bool                            { return false }
+func (*bench) NamesNode(_, _ string)                         {}
 func (*bench) Pins() bool                                    { return false }
 func (*bench) Types() []*algebra.RowType                     { return nil }
 func (*bench) Transformers() []*meta.Transformer             { return nil }

@@ -25,6 +25,8 @@ type SchemaSource interface {
 	// Joined is true of a node that reads its own files. Pins reports whether operators' node= is to count in running them.
 	Joined(node string) bool
 	Pins() bool
+	// NamesNode tells that a stream or operator of the statement is said to be at a node.
+	NamesNode(what, node string)
 	// Functions lists those that were registered from Go.
 	Functions() []*algebra.Function
 	// Types and Transformers list the definitions by name.

@@ -121,3 +121,26 @@ func (f *frontier) Pop() any {
 	*f = (*f)[:len(*f)-1]
 	return last
 }
+
+// Samplers returns the nodes that are taken to sample a stream with a node_column: the motes that have a route to
+// the base, or if none has, all other nodes that do. cutOff has those that would be among them, had they a route.
+func (r *Router) Samplers() (nodes, cutOff []int) {
+	var routed, unrouted [2][]int // the motes, and the others
+	for node := Base + 1; node < len(r.Nodes); node++ {
+		kind := 1
+		if r.Nodes[node].Type.Mote {
+			kind = 0
+		}
+		if r.To(Base).Reaches(node) {
+			routed[kind] = append(routed[kind], node)
+		} else {
+			unrouted[kind] = append(unrouted[kind], node)
+		}
+	}
+	if len(routed[0]) > 0 {
+		return routed[0], unrouted[0]
+	} else if len(unrouted[0]) > 0 {
+		return routed[1], unrouted[0]
+	}
+	return routed[1], unrouted[1]
+}

@@ -26,8 +26,8 @@ type Plan struct {
 	Curfew time.Duration
 	// Notes say how the plan was found, how it compares with forwarding, and what was assumed.
 	Notes []string
-	// Warning, unless "", tells of a link that cannot carry its part.
-	Warning string
+	// Warnings tell of nodes that were left out, and of a link that cannot carry its part.
+	Warnings []string
 }
 
 // Step is the least piece of a plan that moves as one: a source, an operator on

@@ -18,6 +18,9 @@ import (
 // reader's to know, so it has no state.
 type Scan struct {
 	flow.Stateless
+	// Given is for a graph to note the times of the rows in. It is no part of the state.
+	Given dataflow.Times
+
 	out      flow.Out
 	spec     *algebra.Scan
 	open     dataflow.Opener

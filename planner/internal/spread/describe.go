@@ -16,7 +16,7 @@ import (
 
 // describe turns a layout into the plan that others take.
 func (l *layout) describe() *placed.Plan {
-	plan := &placed.Plan{Router: l.router, Flows: l.flows, Predicted: l.use, Memory: l.memory(), Curfew: l.Curfew, Notes: l.notes(), Warning: l.warning()}
+	plan := &placed.Plan{Router: l.router, Flows: l.flows, Predicted: l.use, Memory: l.memory(), Curfew: l.Curfew, Notes: l.notes(), Warnings: slices.Concat(l.warnings, l.overload())}
 	ids, at, next := map[*algebra.Node]int{}, l.prices(nil), 1
 	for _, c := range l.pieces {
 		s := l.step(c)
@@ -140,14 +140,14 @@ func (l *layout) notes() []string {
 }
 
 // warning tells of a link that cannot carry its part, or returns "".
-func (l *layout) warning() string {
+func (l *layout) overload() []string {
 	link := l.overloadedLink()
 	if link == nil {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("the link from %s to %s has a bandwidth of %s, and this placement needs %s of it, so rows will queue",
+	return []string{fmt.Sprintf("the link from %s to %s has a bandwidth of %s, and this placement needs %s of it, so rows will queue",
 		l.Network.Nodes[link.From].Name, l.Network.Nodes[link.To].Name,
-		humanize.SIWithDigits(link.Bandwidth, 1, "bit/s"), humanize.SIWithDigits(8*l.carried[link], 1, "bit/s"))
+		humanize.SIWithDigits(link.Bandwidth, 1, "bit/s"), humanize.SIWithDigits(8*l.carried[link], 1, "bit/s"))}
 }
 
 func (l *layout) comparison() string {

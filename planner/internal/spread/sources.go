@@ -175,7 +175,9 @@ func (p *placer) fleetOf(s *algebra.Source, named []string, names *algebra.Node)
 	f := &fleet{weights: map[int]float64{}}
 	if named == nil {
 		if named = slices.Sorted(maps.Keys(counts)); len(named) == 0 {
-			f.nodes = p.likelyMotes()
+			var cutOff []int
+			f.nodes, cutOff = p.router.Samplers()
+			p.warnOfCutOff(s.Name, cutOff)
 		}
 		surveyed, err := p.survey(s, names)
 		if err != nil {
@@ -199,20 +201,22 @@ func (p *placer) fleetOf(s *algebra.Source, named []string, names *algebra.Node)
 	return f, nil
 }
 
-func (p *placer) likelyMotes() []int {
-	var motes, others []int
-	for node := range p.Network.Nodes {
-		if node == network.Base || !p.router.To(network.Base).Reaches(node) {
-			continue
-		} else if p.Network.Nodes[node].Type.Mote {
-			motes = append(motes, node)
-		}
-		others = append(others, node)
+// warnOfCutOff tells of nodes that are left out for want of a route. A survey knows from the rows whether they matter.
+func (p *placer) warnOfCutOff(stream string, nodes []int) {
+	const mostNamed = 10
+	if len(nodes) == 0 || p.Survey {
+		return
 	}
-	if len(motes) == 0 {
-		return others
+	var names []string
+	for _, node := range nodes[:min(len(nodes), mostNamed)] {
+		names = append(names, p.Network.Nodes[node].Name)
 	}
-	return motes
+	list := strings.Join(names, ", ")
+	if len(nodes) > mostNamed {
+		list += fmt.Sprintf(" and %d more", len(nodes)-mostNamed)
+	}
+	p.warnings = append(p.warnings, fmt.Sprintf("%s is planned without the nodes that have no route to the base: %s; "+
+		"a link carries packets one way, so CREATE LINK x TO base leads there and CREATE LINK base TO x does not", stream, list))
 }
 
 // survey lists the nodes that a stream's rows name, if the request asks for that.

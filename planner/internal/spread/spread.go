@@ -24,13 +24,14 @@ type Rules struct {
 type placer struct {
 	placed.Request
 	Rules
-	router  *network.Router
-	down    []bool // nil unless the plan is being deployed or placed again
-	hints   map[*algebra.Node]algebra.Hint
-	logs    map[*algebra.Source]*algebra.Node
-	sources map[*algebra.Node]*source
-	chosen  map[*algebra.Node]choice // of a scan
-	fleets  map[string]*fleet
+	router   *network.Router
+	down     []bool // nil unless the plan is being deployed or placed again
+	hints    map[*algebra.Node]algebra.Hint
+	logs     map[*algebra.Source]*algebra.Node
+	sources  map[*algebra.Node]*source
+	chosen   map[*algebra.Node]choice // of a scan
+	fleets   map[string]*fleet
+	warnings []string // of the sources
 	// standsFor leads from a node that a rewrite made to the one of the optimised plan whose rows it gives or prepares.
 	standsFor map[*algebra.Node]*algebra.Node
 	// partials has the rewrites' nodes that give partial states, and gathers those that bring them together.

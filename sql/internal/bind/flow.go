@@ -20,6 +20,8 @@ type flow struct {
 	qualifiers []string
 	// windowSpan is the place of the source window that the rows are in, if node is a relation.
 	windowSpan syntax.Span
+	// hint, unless nil, is what that window and the operators in it say of node and work.
+	hint *algebra.Hint
 }
 
 type fieldRole uint8

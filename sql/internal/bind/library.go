@@ -35,7 +35,7 @@ func builtinLibrary() []libraryOperator {
 	return []libraryOperator{
 		{name: "Select", usage: `field="2,3"`, example: `field=temp`, apply: (*arguments).selectFields, params: []string{"field"},
 			doc: "Keeps the time, the node column and those fields."},
-		{name: "Map", usage: `expr="abs($1)"`, example: `field=temp, expr="temp * 1.8 + 32"`, apply: (*arguments).mapField, params: []string{"expr", "field"},
+		{name: "Map", usage: `expr="abs($1)"`, example: `field=temp, expr="temp * 1.8 + 32"`, apply: (*arguments).mapField, params: []string{"expr", "field", "by"},
 			doc: "Replaces the value with an SQL expression, in which $n is field n."},
 		{name: "Threshold", usage: `value=v | check="condition"`, example: `field=temp, value=30`, apply: (*arguments).threshold, params: []string{"check", "value", "field", "by"},
 			doc: "Keeps the rows whose value is above v, or that pass an SQL test."},

@@ -55,6 +55,8 @@ func (b *binder) placing(written *syntax.Placing) *meta.Command {
 	c := &meta.Command{Verb: verbs[written.Verb], Node: written.Node.Text, Marked: b.query(written.Query, nil, nil).node}
 	if s, ok := b.Stream(written.Name.Text); ok {
 		c.Name = s.Name
+	} else if s := b.standingView(written.Name.Text); s != nil {
+		c.Name = s.Name
 	}
 	if written.Path.Text != "" {
 		c.Sink = &meta.Command{Verb: meta.Copy, Name: b.absolute(written.Path), Options: optionsOf(written.Options)}
@@ -74,27 +76,62 @@ func (b *binder) analyze(written *syntax.Analyze) *meta.Command {
 }
 
 // marked lowers an operator, between marks if it has hints and they are wanted.
+// A window runs with the operator that reads it, so hints inside one are passed on to that.
 func (b *binder) marked(op syntax.Operator, inputs []flow, lower func([]flow) []flow) []flow {
-	op.Args = slices.DeleteFunc(slices.Clone(op.Args), func(arg syntax.Argument) bool { return !slices.Contains(placementParams, arg.Name.Text) })
-	if !b.marking && (!b.running || !b.Pins()) || b.err != nil || len(op.Args) == 0 {
+	hint, hinted := b.hintOf(op, inputs)
+	if b.err != nil || !hinted {
 		return lower(inputs)
 	}
-	a := b.arguments(op, "", "", placementParams...)
-	hint := algebra.Hint{Operator: cmp.Or(op.Name.Text, "the split"), Node: a.get("node"), Work: a.duration("work")}
+	wanted := b.marking || b.running && b.Pins()
 	inputs = slices.Clone(inputs)
-	for i := range inputs {
-		if inputs[i].node != nil {
-			inputs[i].node = markedBelow(inputs[i].node)
+	for i, f := range inputs {
+		// The rows of a window with a hint have their mark.
+		if inputs[i].hint = nil; wanted && f.node != nil && f.hint == nil {
+			inputs[i].node = markedBelow(f.node)
 		}
 	}
 	outputs := lower(inputs)
 	for i := 0; i < len(outputs) && b.err == nil; i++ {
 		if outputs[i].node.Relation {
-			b.fail(op.Span, "a window runs where the operator that reads it does").WithHint("give node and work to that Aggregate or Join")
+			outputs[i].hint = &hint
+		} else if wanted {
+			outputs[i].node = algebra.New(&algebra.Mark{Hint: hint}, outputs[i].node)
 		}
-		outputs[i].node = algebra.New(&algebra.Mark{Hint: hint}, outputs[i].node)
 	}
 	return outputs
+}
+
+// hintOf gathers node and work from an operator and its windows, and reports whether any has them.
+func (b *binder) hintOf(op syntax.Operator, inputs []flow) (hint algebra.Hint, hinted bool) {
+	hint.Operator = cmp.Or(op.Name.Text, "the split")
+	add := func(node string, work int64) {
+		if node != "" && hint.Node != "" && !sameName(node, hint.Node) {
+			b.fail(op.Span, "a window runs where the operator that reads it does, so they cannot be on both %s and %s", hint.Node, node).WithHint("give node to one of them")
+		}
+		hint.Node, hint.Work, hinted = cmp.Or(hint.Node, node), algebra.AddTime(hint.Work, work), true
+	}
+	for _, f := range inputs {
+		if f.hint != nil {
+			add(f.hint.Node, f.hint.Work)
+		}
+	}
+	parts := []syntax.Operator{op}
+	for _, arg := range op.Args {
+		if arg.Nested != nil {
+			parts = append(parts, *arg.Nested)
+		}
+	}
+	for _, part := range parts {
+		part.Args = slices.DeleteFunc(slices.Clone(part.Args), func(arg syntax.Argument) bool { return !slices.Contains(placementParams, arg.Name.Text) })
+		if len(part.Args) == 0 {
+			continue
+		}
+		a := b.arguments(part, hint.Operator+" with node and work once each", "", placementParams...)
+		if add(a.get("node"), a.duration("work")); a.has("node") {
+			b.NamesNode(hint.Operator, a.get("node"))
+		}
+	}
+	return hint, hinted
 }
 
 // markedOne is marked for an operator with one input and one output.

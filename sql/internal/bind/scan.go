@@ -65,6 +65,9 @@ func (b *binder) scanOf(s *meta.Stream, at definitionPlaces) table {
 	if o.Has("node_column") {
 		b.columnNamed(t.node.Schema, o.Get("node_column"), at.value("node_column", 0))
 	}
+	if o.Has("node") {
+		b.NamesNode("the stream "+s.Name, o.Get("node"))
+	}
 	b.checkAliases(s, t.node.Schema, at)
 	if s.Fed() {
 		b.checkClock(s, &scan, at)

@@ -53,9 +53,10 @@ func (p *piping) sense(op syntax.Operator, numbered bool) flow {
 		f = p.inTimeOrder(flowOf(p.named(name), op.Span), op)
 	} else {
 		f = flowOf(p.scan(sensor, definitionPlaces{name: op.Span}), op.Span)
-		// The sensor itself is at the node, and samples at the interval.
-		for _, used := range []string{"node", "interval", "rate"} {
-			delete(a.given, used)
+		// The sensor itself is at the node, and samples at the interval unless events trigger it.
+		if delete(a.given, "node"); sensor.Options.Has("interval") {
+			delete(a.given, "interval")
+			delete(a.given, "rate")
 		}
 	}
 	if f = withTimeFirst(f); numbered {

@@ -138,11 +138,22 @@ func (p *parser) columnNames() (names []syntax.Name) {
 	return names
 }
 
+func (p *parser) atHyphenated() bool {
+	return p.pos < len(p.tokens) && token.BeginsName(p.tokens, p.pos)
+}
+
+func (p *parser) atStreamName() bool {
+	return p.atName() || p.peek().Kind != token.Word && p.atHyphenated()
+}
+
 // streamName reads a name that may have hyphens, or two parts as system.streams has.
 func (p *parser) streamName(what string) syntax.Name {
 	first := p.pos
-	name := p.name(what)
-	if p.token(first).Kind == token.Word && p.err == nil {
+	var name syntax.Name
+	if p.peek().Kind == token.Word || !p.atHyphenated() {
+		name = p.name(what)
+	}
+	if p.err == nil && token.BeginsName(p.tokens, first) {
 		p.pos = token.Hyphenated(p.tokens, first) + 1
 		name.Span = p.span(p.since(first))
 		name.Text = p.text[name.Span.From:name.Span.To]

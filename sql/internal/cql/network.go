@@ -61,7 +61,7 @@ func (p *parser) placing() *syntax.Placing {
 	if placing.Verb == "for" {
 		placing.Node = p.nodeName()
 	}
-	bare := p.atName() && !p.atAny(queryHeads...)
+	bare := p.atStreamName() && !p.atAny(queryHeads...)
 	if placing.Query = p.subject(); bare && p.err == nil {
 		placing.Name = placing.Query.Select.From.Name
 	}

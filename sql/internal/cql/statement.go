@@ -83,11 +83,11 @@ func (p *parser) skipKind() {
 // subject reads a query, or a stream or file as the query of all its columns.
 func (p *parser) subject() *syntax.Query {
 	after := p.token(p.pos + 1)
-	if p.peek().Kind == token.Word && !p.atAny(queryHeads...) {
+	if p.atHyphenated() && !p.atAny(queryHeads...) {
 		after = p.token(token.Hyphenated(p.tokens, p.pos) + 1)
 	}
 	alone := after.Kind == token.End || after.Key == ")" || after.Key == ";" || after.Key == "." || after.Key == "TO"
-	if p.peek().Kind != token.String && (!p.atName() || !alone) {
+	if p.peek().Kind != token.String && (!p.atStreamName() || !alone) {
 		return p.query()
 	}
 	from := p.namedSource()

@@ -104,7 +104,7 @@ func (p *parser) since(first int) syntax.Span {
 // name reads a name, which may have hyphens.
 func (p *parser) name(what, hint string) syntax.Name {
 	first, t := p.pos, p.peek()
-	if t.Kind != token.Word && t.Kind != token.Quoted || t.Value(p.text) == "" {
+	if !token.BeginsName(p.tokens, first) && t.Kind != token.Quoted || t.Value(p.text) == "" {
 		p.expected(what, hint)
 		return syntax.Name{}
 	}

@@ -130,7 +130,19 @@ func closerOf(opener Token) string {
 	return "]"
 }
 
-// Hyphenated returns the last token of a name that begins with the Word at first and may go on after hyphens, as time-t does.
+// BeginsName reports whether a name that may have hyphens begins at first: with a Word, or as 3d-scan and 3-axis do.
+func BeginsName(tokens []Token, first int) bool {
+	switch tokens[first].Kind {
+	case Word:
+		return true
+	case Number, Quantity:
+		last := Hyphenated(tokens, first)
+		return last > first && slices.ContainsFunc(tokens[first:last+1], func(t Token) bool { return t.Kind == Word || t.Kind == Quantity })
+	}
+	return false
+}
+
+// Hyphenated returns the last token of a name that begins at first and may go on after hyphens, as time-t does.
 func Hyphenated(tokens []Token, first int) (last int) {
 	for last = first; tokens[last+1].Key == "-" && tokens[last+1].From == tokens[last].To; last += 2 {
 		if next := tokens[last+2]; next.From != tokens[last+1].To || next.Kind != Word && next.Kind != Number && next.Kind != Quantity {
