@@ -58,7 +58,7 @@ func (n *Node) growth(limited bool) error {
 		case op.Mode == RStream:
 			return refuse("RSTREAM, or any query that is evaluated anew at each instant, would keep and repeat every row", window+" or [NOW]")
 		case op.Mode == DStream:
-			return refuse("DSTREAM gives the rows that leave a window, and without one it would wait for ever for every row", window)
+			return refuse("DSTREAM gives the rows that leave a window, so without one it would keep, and never give, the rows", window)
 		case op.Mode == IStream && !in.Windowless():
 			return refuse("ISTREAM of a UNION would keep every row", window+" or [NOW]")
 		}
