@@ -23,7 +23,11 @@ func TestReferencePage(t *testing.T) {
 	var page strings.Builder
 	page.WriteString(referenceHead + "\n## Statements\n\n| statement | does |\n|---|---|\n")
 	for _, row := range rowsOf(t, "SELECT usage, description FROM system.statements") {
-		fmt.Fprintf(&page, "| %s | %s |\n", manual.Code(strings.Join(strings.Fields(row[0]), " ")), manual.Plain(row[1]))
+		var lines []string
+		for line := range strings.Lines(row[0]) {
+			lines = append(lines, manual.Code(strings.TrimSpace(line)))
+		}
+		fmt.Fprintf(&page, "| %s | %s |\n", strings.Join(lines, "<br>"), manual.Plain(row[1]))
 	}
 	page.WriteString("\n## Settings\n\n| setting | default | meaning |\n|---|---|---|\n")
 	for _, row := range rowsOf(t, "SELECT name, if(name = 'threads', 'all cores', value), description FROM system.settings") {

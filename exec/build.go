@@ -122,14 +122,10 @@ func (b *builder) costly(n *algebra.Node) bool {
 	return costs
 }
 
-func worksHard(op algebra.Operator) (hard bool) {
+func worksHard(op algebra.Operator) bool {
 	switch op.(type) {
 	case *algebra.Sort, *algebra.Aggregate, *algebra.Over, *algebra.Apply, *algebra.Join, *algebra.Distinct, *algebra.Resample, *algebra.Transform:
 		return true
 	}
-	algebra.WithExprs(op, func(e *algebra.Expr) *algebra.Expr {
-		hard = hard || e.Any(func(x *algebra.Expr) bool { return x.User != nil })
-		return e
-	})
-	return hard
+	return algebra.CallsRegistered(op)
 }

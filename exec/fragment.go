@@ -10,6 +10,7 @@ import (
 	"github.com/moteql/moteql/exec/internal/scan"
 	"github.com/moteql/moteql/exec/internal/state"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // A fragment is a tree of stages that one goroutine runs. Its leaves read
@@ -85,13 +86,13 @@ func (f *fragment) produce() {
 	err := errors.New("a registered function ended its goroutine")
 	defer func() {
 		f.releaseMemory()
-		f.out.end(errors.Join(err, caught(f.closeSources)))
+		f.out.end(errors.Join(err, panics.Caught(f.closeSources)))
 		for _, c := range f.cursors {
 			c.close()
 		}
 		f.run.retire(f)
 	}()
-	err = caught(f.drive)
+	err = panics.Caught(f.drive)
 }
 
 // switchTo charges the time so far to the stage that was working, and returns that one.

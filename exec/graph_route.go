@@ -90,10 +90,8 @@ func awaitedWindow(v *vertex) (window *vertex) {
 		return nil
 	}
 	for ; len(v.readers) == 1 && v.node != nil; v = v.readers[0].to {
-		steady := true
-		algebra.WithExprs(v.node.Op, func(e *algebra.Expr) *algebra.Expr {
-			steady = steady && !e.MayFail() && !e.Any(func(x *algebra.Expr) bool { return x.Op == algebra.OpVariable || x.User != nil })
-			return e
+		steady := !algebra.HasExpr(v.node.Op, func(e *algebra.Expr) bool {
+			return e.MayFail() || e.Any(func(x *algebra.Expr) bool { return x.Op == algebra.OpVariable || x.User != nil })
 		})
 		switch op := v.node.Op.(type) {
 		case *algebra.Filter, *algebra.Project:

@@ -3,13 +3,13 @@ package exec
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/moteql/moteql/exec/internal/flow"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // A vertex is an operator of a Graph, and the sink that carries its output to
@@ -124,7 +124,7 @@ func (v *vertex) call(work func() error) {
 	if len(v.users) == 0 || v.mark == batch.EndOfTime {
 		return
 	}
-	if err := caught(work); err != nil {
+	if err := panics.Caught(work); err != nil {
 		for _, q := range v.users {
 			q.Stop(err)
 		}
@@ -137,16 +137,6 @@ func (v *vertex) call(work func() error) {
 			q.checkMemory()
 		}
 	}
-}
-
-// caught keeps a fault in one operator from leaving the others with half a batch.
-func caught(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v\nhint: this is a fault in MoteQL; please report it with the query", cause)
-		}
-	}()
-	return work()
 }
 
 // checkMemory charges each query for the whole of a shared operator, as it would be charged alone.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/exec/internal/state"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 func (s *step) Save() ([]byte, error) {
@@ -24,7 +25,7 @@ func (s *step) Restore(saved []byte) error {
 	if s.err != nil {
 		return s.err
 	}
-	if err := caught(func() error { return s.restore(saved) }); err != nil {
+	if err := panics.Caught(func() error { return s.restore(saved) }); err != nil {
 		s.query.Stop(fmt.Errorf("the saved state of a step cannot be restored: %w", err))
 	}
 	return s.err

@@ -15,19 +15,6 @@ func stateful(n *algebra.Node) bool {
 	return true
 }
 
-// callsRegistered reports whether n's operator calls a scalar function that was registered from Go.
-func callsRegistered(n *algebra.Node) bool {
-	return hasExpr(n, func(e *algebra.Expr) bool { return e.Any(func(x *algebra.Expr) bool { return x.User != nil }) })
-}
-
-func hasExpr(n *algebra.Node, test func(*algebra.Expr) bool) (has bool) {
-	algebra.WithExprs(n.Op, func(e *algebra.Expr) *algebra.Expr {
-		has = has || test(e)
-		return e
-	})
-	return has
-}
-
 func readsStdin(n *algebra.Node) bool {
 	scan, ok := n.Op.(*algebra.Scan)
 	return ok && scan.Source.Options.Get("path") == "-"
@@ -42,7 +29,7 @@ func costly(n *algebra.Node) bool {
 	case *algebra.Sort:
 		return len(op.Keys) > 1 || !n.Ordered
 	}
-	return stateful(n) || callsRegistered(n) || readsStdin(n)
+	return stateful(n) || algebra.CallsRegistered(n.Op) || readsStdin(n)
 }
 
 func branches(n *algebra.Node) bool { return len(n.Inputs) > 1 }

@@ -30,7 +30,7 @@ func Optimize(n *algebra.Node, evaluate Evaluator, fastPaths bool) *algebra.Node
 // statements may come to share. Those that are worth sharing keep all their
 // columns, and so are the same whichever of them a query reads.
 func OptimizeRunning(n *algebra.Node, evaluate Evaluator) *algebra.Node {
-	keepsAll := func(n *algebra.Node) bool { return stateful(n) || callsRegistered(n) }
+	keepsAll := func(n *algebra.Node) bool { return stateful(n) || algebra.CallsRegistered(n.Op) }
 	return rules{evaluate: evaluate, fastPaths: true, running: true, keepsAll: keepsAll}.apply(n, unrepeatable())
 }
 

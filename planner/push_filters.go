@@ -62,7 +62,7 @@ func (r rules) stopsFilters(n *algebra.Node) bool {
 	case *algebra.Aggregate, *algebra.Apply, *algebra.Over:
 		return r.running
 	}
-	return r.running && callsRegistered(n)
+	return r.running && algebra.CallsRegistered(n.Op)
 }
 
 func withoutRepeats(conditions []*algebra.Expr) []*algebra.Expr {

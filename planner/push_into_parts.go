@@ -57,7 +57,7 @@ func (p *part) sinks(c *algebra.Expr) bool {
 			return true
 		case *algebra.Filter:
 		case *algebra.Project, *algebra.Report:
-			if c = beneath(n, c); c != nil && callsRegistered(n) {
+			if c = beneath(n, c); c != nil && algebra.CallsRegistered(n.Op) {
 				return true
 			}
 		default:

@@ -75,8 +75,8 @@ func split(plan *algebra.Node, worthSharing func(*algebra.Node) bool) (parts []*
 // endsInRisk reports whether n ends in cheap work that can fail. Each reader does
 // that for itself, since its own filter or choice of columns may be what guards it.
 func endsInRisk(n *algebra.Node) bool {
-	for ; !stateful(n) && !callsRegistered(n) && len(n.Inputs) > 0; n = n.Input() {
-		if hasExpr(n, (*algebra.Expr).MayFail) {
+	for ; !stateful(n) && !algebra.CallsRegistered(n.Op) && len(n.Inputs) > 0; n = n.Input() {
+		if algebra.HasExpr(n.Op, (*algebra.Expr).MayFail) {
 			return true
 		}
 	}
@@ -122,7 +122,7 @@ func mapReferences(n *algebra.Node, f func(*algebra.Node, *reference) *algebra.N
 // mergeEqual makes one node of those that the rules have left equal, even if all they do is put a source in order.
 func mergeEqual(plan *algebra.Node) *algebra.Node {
 	prints, first := algebra.Fingerprints{}, map[algebra.Fingerprint]*algebra.Node{}
-	worthSharing := anywhere(func(n *algebra.Node) bool { return stateful(n) || callsRegistered(n) || readsStdin(n) })
+	worthSharing := anywhere(func(n *algebra.Node) bool { return stateful(n) || algebra.CallsRegistered(n.Op) || readsStdin(n) })
 	var merge func(n *algebra.Node) *algebra.Node
 	merge = func(n *algebra.Node) *algebra.Node {
 		if n.Relation || !worthSharing(n) {

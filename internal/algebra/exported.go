@@ -34,3 +34,13 @@ func (n *Node) Rebuilt(rule func(*Node) *Node) *Node {
 func (n *Node) WithParts(with func(*Expr) *Expr) *Node {
 	return New(WithExprs(n.Op, func(e *Expr) *Expr { return e.Replace(with) }), n.Inputs...)
 }
+
+// WithLeaves is Rebuilt for a rule that only replaces nodes with no inputs.
+func (n *Node) WithLeaves(replace func(*Node) *Node) *Node {
+	return n.Rebuilt(func(n *Node) *Node {
+		if len(n.Inputs) == 0 {
+			return replace(n)
+		}
+		return n
+	})
+}

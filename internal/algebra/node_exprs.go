@@ -53,3 +53,17 @@ func WithExprs(op Operator, f func(*Expr) *Expr) Operator {
 	}
 	return op
 }
+
+// HasExpr reports whether one of the expressions that WithExprs visits, as a whole, passes a test.
+func HasExpr(op Operator, test func(*Expr) bool) (has bool) {
+	WithExprs(op, func(e *Expr) *Expr {
+		has = has || test(e)
+		return e
+	})
+	return has
+}
+
+// CallsRegistered reports whether an operator calls a scalar function that was registered from Go.
+func CallsRegistered(op Operator) bool {
+	return HasExpr(op, func(e *Expr) bool { return e.Any(func(x *Expr) bool { return x.User != nil }) })
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/moteql/moteql/internal/engine"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // An agent runs the tasks that the jobs' records give one node. The base has one too.
@@ -202,7 +203,7 @@ func (a *agent) begin(ctx context.Context, key string, p *post, epoch int) *shif
 // conclude follows a task's end. Its failure is the job's.
 func (a *agent) conclude(ctx context.Context, key string, cause error) {
 	if errors.Is(cause, errOutage) {
-		sleep(ctx, 500*time.Millisecond)
+		pace.Sleep(ctx, 500*time.Millisecond)
 	} else if isFailure(cause) && ctx.Err() == nil {
 		slog.Warn("a job has failed", "job", key, "cause", cause)
 		_ = a.bus.fail(ctx, key, fmt.Sprintf("on the node %s: %v", a.name, cause)) // the job is gone, or the node is stopping

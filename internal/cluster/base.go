@@ -11,6 +11,7 @@ import (
 
 	"github.com/moteql/moteql/internal/engine"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 const baseName = network.BaseName
@@ -110,7 +111,7 @@ func (b *Base) admit(c command) error {
 	}
 	err := b.engine.Admit(c.Name, c.Type)
 	for began := time.Now(); err == nil && c.Beating && !b.roster.of(name).up && time.Since(began) < death; {
-		sleep(b.life, 5*time.Millisecond)
+		pace.Sleep(b.life, 5*time.Millisecond)
 	}
 	return err
 }

@@ -24,6 +24,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // Access is how a process reaches NATS.
@@ -246,25 +248,15 @@ func (b *bus) persist(ctx context.Context, limit time.Duration, work func(contex
 			return f.error
 		} else if err == nil {
 			return nil
-		} else if !sleep(ctx, pause) {
+		} else if !pace.Sleep(ctx, pause) {
 			return fmt.Errorf("%w, after: %v", ctx.Err(), err)
 		}
 	}
 }
 
-// sleep reports whether the time passed before the context's end.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // watch gives each entry of a bucket and then each change, until the context ends. It gives nil after each reading of the whole.
 func (b *bus) watch(ctx context.Context, bucket jetstream.KeyValue, see func(jetstream.KeyValueEntry)) {
-	for ; ctx.Err() == nil; sleep(ctx, 50*time.Millisecond) {
+	for ; ctx.Err() == nil; pace.Sleep(ctx, 50*time.Millisecond) {
 		era, end := b.inEra(ctx)
 		slow := time.AfterFunc(patience, end)
 		if watcher, err := bucket.WatchAll(era); slow.Stop() && err == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // protocol rises with any change to what members say to each other, or to the operators' saved state.
@@ -90,7 +91,7 @@ func (a *agent) obey(ctx context.Context, join func(command) error) error {
 }
 
 func (a *agent) carryOut(ctx context.Context, data []byte, join func(command) error) (reply answer, err error) {
-	defer caught(&err)
+	defer panics.Catch(&err)
 	var c command
 	switch err = json.Unmarshal(data, &c); {
 	case err != nil:

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 const (
@@ -40,7 +41,7 @@ func (b *Base) coordinate() {
 				last, placed = now, time.Now()
 			} else if b.life.Err() == nil {
 				slog.Warn("cannot place the jobs again, and goes on trying", "cause", err)
-				sleep(b.life, heartbeat)
+				pace.Sleep(b.life, heartbeat)
 			}
 		}
 		select {
@@ -146,7 +147,7 @@ func (b *Base) move(ctx context.Context, key string, sites []string) error {
 	busy := func(node string) bool {
 		return r.changes(node) && !slices.Contains(r.Stopped, node) && !b.roster.of(node).down
 	}
-	for began := time.Now(); err == nil && r.Failure == "" && slices.ContainsFunc(r.Sites, busy) && time.Since(began) < handOverTime && sleep(ctx, 2*time.Millisecond); {
+	for began := time.Now(); err == nil && r.Failure == "" && slices.ContainsFunc(r.Sites, busy) && time.Since(began) < handOverTime && pace.Sleep(ctx, 2*time.Millisecond); {
 		b.mu.Lock()
 		if j := b.jobs[key]; j != nil && j.record != nil && j.record.Next != nil {
 			r = j.record
@@ -170,7 +171,7 @@ func (b *Base) move(ctx context.Context, key string, sites []string) error {
 		return nil
 	})
 	// The next placement must not go by an older record.
-	for err == nil && sleep(ctx, time.Millisecond) {
+	for err == nil && pace.Sleep(ctx, time.Millisecond) {
 		if now := b.records()[key]; now == nil || now.Next == nil && maps.Equal(now.Epochs, r.Epochs) {
 			break
 		}
@@ -180,7 +181,7 @@ func (b *Base) move(ctx context.Context, key string, sites []string) error {
 
 // tidy deletes the rows that no checkpoint needs, and the jobs that nothing reads.
 func (b *Base) tidy() {
-	for round := 0; sleep(b.life, heartbeat); round++ {
+	for round := 0; pace.Sleep(b.life, heartbeat); round++ {
 		records, wanted := b.records(), b.engine.Jobs()
 		for key, r := range records {
 			if _, own := b.installed.Load(key); !own && !wanted[key] {

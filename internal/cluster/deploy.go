@@ -17,6 +17,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // deployTime is how long a statement waits for NATS.
@@ -117,7 +118,7 @@ func (b *Base) ask(ctx context.Context, node string, c command) (answer, error) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		for sleep(ctx, heartbeat/4) && !b.roster.of(node).down {
+		for pace.Sleep(ctx, heartbeat/4) && !b.roster.of(node).down {
 		}
 		cancel()
 	}()

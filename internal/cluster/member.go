@@ -15,6 +15,7 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // A member is what a node tells of itself at each heartbeat. Its key lapses at the time of death, which frees the name.
@@ -100,7 +101,7 @@ func (p *pulse) hasMissedABeat(revision uint64) bool {
 func (p *pulse) claim(ctx context.Context) error {
 	p.measure()
 	for began := time.Now(); ; {
-		if err := p.bus.persist(ctx, patience, p.beat); !errors.Is(err, ErrRefused) || time.Since(began) > death+heartbeat || !sleep(ctx, heartbeat/4) {
+		if err := p.bus.persist(ctx, patience, p.beat); !errors.Is(err, ErrRefused) || time.Since(began) > death+heartbeat || !pace.Sleep(ctx, heartbeat/4) {
 			return err
 		}
 	}

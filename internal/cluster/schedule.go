@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/engine"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/pace"
 	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/planner"
 )
@@ -164,7 +165,7 @@ func (s *schedule) first(ctx context.Context, job engine.Job) ([]placed.Part, []
 		}
 		name := strings.ToLower(scan.Source.Options.Get("node"))
 		// After the base's start, a member needs a moment to be heard.
-		for m, known := s.members[name]; known && !m.up && !m.down && sleep(ctx, heartbeat/10); m = s.members[name] {
+		for m, known := s.members[name]; known && !m.up && !m.down && pace.Sleep(ctx, heartbeat/10); m = s.members[name] {
 			s.members = s.Base.members()
 		}
 		if m, known := s.members[name]; !known {

@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // A task runs one node's steps of a job, for one epoch. Each of its inputs has a goroutine, and they take turns.
@@ -82,7 +83,7 @@ func (t *task) run(ctx context.Context) (err error) {
 		}
 		t.close()
 	}()
-	defer caught(&err)
+	defer panics.Catch(&err)
 	t.ctx = ctx
 	// Writing the record makes sure that it is the latest, which a replica's answer need not be.
 	r, err := t.bus.change(ctx, t.key, t.fence)
@@ -105,7 +106,7 @@ func (t *task) run(ctx context.Context) (err error) {
 					stop(err)
 				}
 			}()
-			defer caught(&err)
+			defer panics.Catch(&err)
 			err = read()
 		})
 	}
@@ -138,13 +139,6 @@ func (t *task) passOn(cause error) error {
 		return cause
 	}
 	return nil
-}
-
-// caught keeps a fault in one job from ending the node.
-func caught(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("internal error: %v\nhint: this is a fault in MoteQL; please report it with the query", cause)
-	}
 }
 
 func (t *task) fence(r *record) error {

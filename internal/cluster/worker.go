@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/engine"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // Node describes a worker.
@@ -34,7 +35,7 @@ func Work(ctx context.Context, e *engine.Engine, access Access, n Node) error {
 			logged = err.Error()
 			slog.Warn("cannot join yet, and goes on trying", "cause", err)
 		}
-		if !sleep(ctx, heartbeat/4) {
+		if !pace.Sleep(ctx, heartbeat/4) {
 			return nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // The options of a live stream, by what a change to them takes. Any that is not here takes a new connection.
@@ -61,7 +62,7 @@ func (r *run) alterOptions(c meta.Bound) error {
 	ctx, cancel := context.WithTimeout(r.ctx, longestDrain+firstAttempt)
 	defer cancel()
 	for (in.alterations() != nil || in.report().state == connecting) && r.engine.intakes.of(in.id) == in {
-		if !sleep(ctx, 5*time.Millisecond) {
+		if !pace.Sleep(ctx, 5*time.Millisecond) {
 			break
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/internal/place"
 	"github.com/moteql/moteql/internal/placed"
 )
@@ -227,7 +228,7 @@ func (e *Engine) Infer(ctx context.Context, source *algebra.Source) error {
 
 // Run gives the rows of an optimised plan that ends by itself.
 func (e *Engine) Run(ctx context.Context, plan *algebra.Node, memoryLimit int64, emit func(*batch.Batch) error) (warnings []string, err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	r := e.NewSession().newRun(ctx)
 	r.settings.memoryLimit = memoryLimit
 	err = r.execute(plan, emit)

@@ -17,6 +17,7 @@ import (
 	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/literal"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // A courier takes the rows of a sink's outboxes to the sink, each outbox's in order, and removes them once they have arrived.
@@ -166,7 +167,7 @@ func (c *courier) connect(ctx context.Context, note *outboxNote) (err error) {
 // deliver sends some of an outbox's rows, and reports whether there are more. So each outbox gets its turn.
 func (c *courier) deliver(ctx context.Context, id int64, note *outboxNote) (more bool, err error) {
 	const batchesInTurn = 16
-	defer guard(&err)
+	defer panics.Catch(&err)
 	zone, err := literal.Zone(note.Zone)
 	if err != nil {
 		return false, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 )
 
@@ -116,7 +117,7 @@ func (r *run) redefineSink(name string) {
 	defer cs.mu.Unlock()
 	delete(cs.bySink, strings.ToLower(name))
 	if c.stop(errDropped); c.report().queued > 0 {
-		r.warn(fmt.Sprintf("%s is gone, and with it %s not yet delivered", c.sink, plural(c.report().queued, "row")))
+		r.warn(fmt.Sprintf("%s is gone, and with it %s not yet delivered", c.sink, literal.Count(c.report().queued, "row")))
 	}
 }
 
@@ -144,7 +145,7 @@ func (e *Engine) closeCouriers() (err error) {
 			slog.Warn("rows stay queued until the database is next open", "sink", c.sink, "rows", s.queued, "cause", s.fault)
 		} else if s.queued > 0 {
 			err = errors.Join(err, fmt.Errorf("%s could not be delivered to %s: %s\nhint: with a database on disk, rows stay queued until the sink takes them",
-				plural(s.queued, "row"), c.sink, cmp.Or(s.fault, "there is no answer")))
+				literal.Count(s.queued, "row"), c.sink, cmp.Or(s.fault, "there is no answer")))
 		}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/literal"
 )
 
 // A delivery brings the log's new records to the running queries, and then the
@@ -74,7 +75,7 @@ func (d *delivery) complete() {
 	}
 	qs.tail.Release()
 	for _, l := range d.late {
-		d.run.warn(fmt.Sprintf("%s of %s %s", plural(l.rows, "late row"), l.stream, l.fate))
+		d.run.warn(fmt.Sprintf("%s of %s %s", literal.Count(l.rows, "late row"), l.stream, l.fate))
 	}
 	d.late = nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/moteql/moteql/adapters"
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/diagram"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/network"
 	"github.com/moteql/moteql/internal/placed"
@@ -57,7 +58,7 @@ func (r *run) visualizeNetwork(c meta.Bound, result *Result) error {
 			site.Detail += ", no route"
 		}
 		if o != nil && o.Use[i].Transmissions > 0 {
-			site.Sent, site.Detail = o.Use[i].Bytes, site.Detail+", "+plural(int64(o.Use[i].Transmissions), "transmission")
+			site.Sent, site.Detail = o.Use[i].Bytes, site.Detail+", "+literal.Count(int64(o.Use[i].Transmissions), "transmission")
 		}
 		if n.Battery == 0 {
 			site.Joules = -1

@@ -21,6 +21,7 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/sql"
 	"github.com/moteql/moteql/storage"
 )
@@ -171,7 +172,7 @@ func (e *Engine) Columns(stream string) (batch.Schema, error) {
 
 // Append adds a copy of some rows to a stream or table, as INSERT would.
 func (e *Engine) Append(ctx context.Context, stream string, names []string, b *batch.Batch, warn func(string)) (err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	r := e.NewSession().newRun(ctx)
 	c, err := r.bindAppend(stream, names, []*batch.Batch{b}, false)
 	if err != nil {
@@ -182,11 +183,4 @@ func (e *Engine) Append(ctx context.Context, stream string, names []string, b *b
 		warn(warning)
 	}
 	return err
-}
-
-// guard turns a panic into an error, so that a fault in one statement does not end the program.
-func guard(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("internal error: %v\nhint: this is a fault in MoteQL; please report it with the statement", cause)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/planner"
 )
@@ -24,7 +25,7 @@ func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error 
 	if err := r.execute(plan, func(*batch.Batch) error { return nil }); err != nil {
 		return err
 	}
-	total := fmt.Sprintf("Read %s in %s", plural(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
+	total := fmt.Sprintf("Read %s in %s", literal.Count(r.meter.progress().Rows, "row"), shortTime(time.Since(began)))
 	expected := planner.ExpectedRows(plan, r.engine.facts(), r.engine.catalog.Network(), func(scan *algebra.Node) float64 { return r.stats[scan].Times.Seconds() })
 	return emit(batchOfLines(append(planner.Explain(plan, func(n *algebra.Node) string { return r.measured(n, expected) }), total)))
 }
@@ -32,7 +33,7 @@ func (r *run) explainPlan(plan *algebra.Node, analyze bool, emit emitter) error 
 // measured tells of the rows that an operator put out, its own time, and the most that it held.
 func (r *run) measured(n *algebra.Node, expected map[*algebra.Node]float64) string {
 	s := r.stats[n]
-	text := "  [" + plural(s.Rows, "row")
+	text := "  [" + literal.Count(s.Rows, "row")
 	if rows, ok := expected[n]; ok {
 		text += fmt.Sprintf(" (%.0f expected)", rows)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // A followed query is one whose rows a session hands out between statements.
@@ -113,7 +114,7 @@ func (f *followed) result(batches []*batch.Batch) *Result {
 // KillFollowed kills the followed queries that still run, and returns any
 // warnings in doing so. Its error has the failures that neither status nor kill has shown.
 func (s *Session) KillFollowed() (warnings []string, err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	r := s.newRun(context.Background())
 	s.engine.queries.mu.Lock()
 	defer s.engine.queries.mu.Unlock()

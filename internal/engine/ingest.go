@@ -12,6 +12,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // The errors of Ingest wrap these, or are a *Refused, or else are the database's fault.
@@ -46,7 +47,7 @@ func (r *request) count(bad *algebra.BadRow, skipped bool) {
 
 // Ingest adds the rows of a message to a stream or table, as a connector would, and returns once they are durable.
 func (e *Engine) Ingest(ctx context.Context, stream string, m connector.Message) (_ Ingested, err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	s, ok := e.catalog.Stream(stream)
 	switch {
 	case !ok:

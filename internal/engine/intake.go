@@ -18,7 +18,9 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/codec"
 	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/pace"
 )
 
 // An intake brings the rows of one live stream into the log, with the stream's watermarks among
@@ -232,16 +234,6 @@ func newBackoff(most time.Duration) *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: most}
 }
 
-// sleep reports whether the time passed before the context's end.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // persist tries some work until it is done or the context ends. It tells hindered of each error, and at last of nil.
 func persist(ctx context.Context, work func() error, hindered func(error)) error {
 	err := work()
@@ -250,7 +242,7 @@ func persist(ctx context.Context, work func() error, hindered func(error)) error
 	}
 	defer hindered(nil)
 	for pauses := newBackoff(5 * time.Second); err != nil; err = work() {
-		if hindered(err); !sleep(ctx, pauses.NextBackOff()) {
+		if hindered(err); !pace.Sleep(ctx, pauses.NextBackOff()) {
 			return err
 		}
 	}
@@ -277,7 +269,7 @@ func (in *intake) awaitRoom(ctx context.Context) {
 		return
 	}
 	defer in.hold("")
-	for began := time.Now(); reason != "" && sleep(ctx, 5*time.Millisecond); reason = in.engine.pressure() {
+	for began := time.Now(); reason != "" && pace.Sleep(ctx, 5*time.Millisecond); reason = in.engine.pressure() {
 		if time.Since(began) > time.Second {
 			in.hold(reason)
 		}
@@ -354,7 +346,7 @@ func (in *intake) lossesSince(before tally) (warnings []string) {
 		{now.Lost - before.Lost, "message", "lost on the way"},
 	} {
 		if loss.n > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s of %s %s", plural(loss.n, loss.thing), in.name, loss.fate))
+			warnings = append(warnings, fmt.Sprintf("%s of %s %s", literal.Count(loss.n, loss.thing), in.name, loss.fate))
 		}
 	}
 	return warnings

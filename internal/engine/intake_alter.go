@@ -12,6 +12,8 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/pace"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // formerNotes is the prefix, before its table, of the options of a session that a stream has yet to leave. So a restart leaves it too.
@@ -77,7 +79,7 @@ func (in *intake) runSource(ctx context.Context, source *connector.Source, confi
 		in.watchOptions(ctx, source)
 	}()
 	defer func() { hangUp(); <-watched }()
-	defer guard(&err)
+	defer panics.Catch(&err)
 	return source.Run(ctx, config, in)
 }
 
@@ -105,7 +107,7 @@ func (in *intake) watchOptions(ctx context.Context, source *connector.Source) {
 
 // drain waits while the other end gives what it has kept. Time in which the source is pushed back does not count.
 func (in *intake) drain(ctx context.Context) {
-	for before, left := in.report(), longestDrain; sleep(ctx, drainQuiet); {
+	for before, left := in.report(), longestDrain; pace.Sleep(ctx, drainQuiet); {
 		in.Flush()
 		now := in.report()
 		if before.state == connected && now.Messages == before.Messages {

@@ -14,6 +14,8 @@ import (
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/pace"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/sql"
 )
 
@@ -44,7 +46,7 @@ func (in *intake) relay(ctx context.Context) {
 			p.remove()
 		}
 		in.update(func() { in.state, in.fault = retrying, firstLine(failure) })
-		if in.hasTried(); !sleep(ctx, pauses.NextBackOff()) {
+		if in.hasTried(); !pace.Sleep(ctx, pauses.NextBackOff()) {
 			break
 		}
 	}
@@ -92,7 +94,7 @@ func (p *relay) define() (err error) {
 }
 
 func (p *relay) attempt(ctx context.Context) (err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	nothing := func(durable.Txn) error { return nil }
 	if err := p.define(); err != nil {
 		return &Failure{err.Error()}

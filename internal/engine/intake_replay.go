@@ -10,6 +10,8 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/pace"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/sql"
 )
 
@@ -36,7 +38,7 @@ func (in *intake) replay(ctx context.Context) {
 }
 
 func (p *replayer) play(ctx context.Context) (err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	r := p.engine.NewSession().newRun(ctx)
 	scan, rows, err := sql.BindScan(p.stream, r.scope)
 	if err != nil {
@@ -76,7 +78,7 @@ func (p *replayer) give(ctx context.Context, b *batch.Batch, from int) error {
 		}
 		p.update(func() { p.tally, p.mark = p.books.tally, next.mark })
 		p.engine.deliverUnattended()
-		if from < b.N && !sleep(ctx, time.Duration(min(float64(replayTick), float64(times[from]-p.origin)/p.speed-float64(time.Since(p.began))))) {
+		if from < b.N && !pace.Sleep(ctx, time.Duration(min(float64(replayTick), float64(times[from]-p.origin)/p.speed-float64(time.Since(p.began))))) {
 			break
 		}
 	}

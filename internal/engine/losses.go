@@ -113,7 +113,7 @@ func (r *run) settle(l *losses) error {
 			}
 			r.engine.deliverSoon()
 		}
-		r.warn(fmt.Sprintf("%s of %s %s", plural(at.late, "late row"), at.stream, fate))
+		r.warn(fmt.Sprintf("%s of %s %s", literal.Count(at.late, "late row"), at.stream, fate))
 	}
 	return nil
 }
@@ -121,10 +121,10 @@ func (r *run) settle(l *losses) error {
 func (l *loss) describeBad() string {
 	var counts []string
 	if l.skipped > 0 {
-		counts = append(counts, plural(l.skipped, "bad row")+" skipped")
+		counts = append(counts, literal.Count(l.skipped, "bad row")+" skipped")
 	}
 	if l.nulled > 0 {
-		counts = append(counts, plural(l.nulled, "bad cell")+" read as NULL")
+		counts = append(counts, literal.Count(l.nulled, "bad cell")+" read as NULL")
 	}
 	return fmt.Sprintf("%s in %s (see system.errors); the first is %s", strings.Join(counts, " and "), l.stream, l.first.Fault())
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // Result is what a statement gives. Its methods are for one goroutine at a time.
@@ -39,7 +40,7 @@ var errAbandoned = errors.New("the result was closed")
 func (r *Result) start(schema batch.Schema, produce func(emitter) error) error {
 	r.Schema = schema
 	r.next, r.stop = iter.Pull(func(yield func(*batch.Batch) bool) {
-		defer guard(&r.err)
+		defer panics.Catch(&r.err)
 		r.err = produce(func(b *batch.Batch) error {
 			if !yield(b) {
 				return errAbandoned

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -186,11 +185,4 @@ func (r *run) collect(plan *algebra.Node) (chunks []*batch.Batch, err error) {
 		return nil
 	})
 	return chunks, err
-}
-
-func plural(n int64, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

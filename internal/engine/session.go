@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/internal/simulate"
 	"github.com/moteql/moteql/sql"
 )
@@ -58,7 +59,7 @@ func (s *Session) Progress() Progress { return s.newest.Load().progress() }
 
 // Execute runs a statement up to its first rows, or to its end if it gives none.
 func (s *Session) Execute(ctx context.Context, st sql.Statement, args []batch.Value) (result *Result, err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	var guesses widenings
 	var refuted error
 	for whole := false; ; {

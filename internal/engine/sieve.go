@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/internal/connector"
 	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/sql"
 )
 
@@ -68,7 +69,7 @@ func (*sieve) Advance(int64) error { return nil }
 // sift gives use, unless there are none, a batch with all the stream's columns, a list of its good rows, and each row's message.
 func (s *sieve) sift(messages []connector.Message, reject func(message int, bad *algebra.BadRow), use func(b *batch.Batch, rows, origins []int32)) {
 	err := func() (err error) {
-		defer guard(&err)
+		defer panics.Catch(&err)
 		times := &badTimes{sieve: s, reject: reject}
 		decoded, origins := s.decoder.Decode(messages, times.decoded)
 		if decoded.N == 0 {

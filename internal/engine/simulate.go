@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/internal/placed"
 	"github.com/moteql/moteql/internal/simulate"
@@ -31,7 +32,7 @@ func (r *run) simulate(c meta.Bound, result *Result) error {
 			r.warn(warning)
 		}
 		used := placed.Total(o.Use)
-		note := fmt.Sprintf("the nodes sent %s in %s", plural(int64(used.Bytes), "byte"), plural(int64(used.Transmissions), "transmission"))
+		note := fmt.Sprintf("the nodes sent %s in %s", literal.Count(int64(used.Bytes), "byte"), literal.Count(int64(used.Transmissions), "transmission"))
 		// The prediction is for a network that stays whole and resends all.
 		if o.Seconds > 0 && len(o.Warnings) == 0 {
 			note += fmt.Sprintf(", and %.0f bytes were predicted", placed.Total(p.Plan.Predicted).Bytes*o.Seconds)

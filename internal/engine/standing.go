@@ -15,6 +15,7 @@ import (
 	"github.com/moteql/moteql/internal/dataflow"
 	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/panics"
 	"github.com/moteql/moteql/planner"
 	"github.com/moteql/moteql/sql"
 )
@@ -230,7 +231,7 @@ func (q *standing) bind(r *run) (*meta.Command, error) {
 
 // restore starts the query from its checkpoint.
 func (q *standing) restore(e *Engine) (err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	data, fault := unsqueezed(e.store.Note(q.note(checkpointNotes)))
 	c, err := decode[checkpoint](data)
 	if err = errors.Join(cmp.Or(fault, err), q.readProgress(e.store)); err != nil {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/moteql/moteql/exec"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // startQuery carries out exec.
@@ -86,7 +88,7 @@ func (r *run) admit(q *query, sink *meta.Command) error {
 	}
 	for _, input := range q.inputs {
 		if rows := r.engine.store.Extent(input.id).Rows; rows > 0 {
-			r.warn(fmt.Sprintf("%s reads only the rows added from now on; SELECT reads the %s that %s has already", q.name, plural(rows, "row"), input.name))
+			r.warn(fmt.Sprintf("%s reads only the rows added from now on; SELECT reads the %s that %s has already", q.name, literal.Count(rows, "row"), input.name))
 		}
 	}
 	return nil
@@ -135,7 +137,7 @@ func (r *run) runFinite(c meta.Bound, result *Result) error {
 // conclude does a finite query's work, and records how it ended.
 func (r *run) conclude(q *query, work func() error) (err error) {
 	func() {
-		defer guard(&err)
+		defer panics.Catch(&err)
 		err = work()
 	}()
 	qs := &r.engine.queries

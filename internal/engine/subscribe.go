@@ -11,6 +11,7 @@ import (
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/dataflow"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 )
 
@@ -85,9 +86,9 @@ func (r *run) follow(plan *algebra.Node, refuse func(error) error, begun func() 
 	s.start(s.graph, s)
 	defer func() {
 		if late := s.inGraph.Late() + e.lateElsewhere(p.fed); late > 0 && slices.ContainsFunc(p.fed, func(s *meta.Stream) bool { return s.Passing() }) {
-			r.warn(plural(late, "late row") + " left out; raise the stream's lateness, or keep such rows with late_into")
+			r.warn(literal.Count(late, "late row") + " left out; raise the stream's lateness, or keep such rows with late_into")
 		} else if late > 0 {
-			r.warn(plural(late, "late row") + " left out of the subscription, and kept in the stream, where a SELECT finds them")
+			r.warn(literal.Count(late, "late row") + " left out of the subscription, and kept in the stream, where a SELECT finds them")
 		}
 		for _, in := range sources {
 			r.warnings = append(r.warnings, in.lossesSince(before[in.id])...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/moteql/moteql/internal/durable"
 	"github.com/moteql/moteql/internal/meta"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // Begin returns a session with the same settings, whose writes take effect together at Commit. It is for one goroutine at a time.
@@ -20,7 +21,7 @@ func (s *Session) Begin() *Session {
 
 // Commit ends the session's transaction. If one of its statements has failed in writing, nothing is written.
 func (s *Session) Commit(ctx context.Context) (warnings []string, err error) {
-	defer guard(&err)
+	defer panics.Catch(&err)
 	defer s.Rollback()
 	if failure := s.transaction.failure; failure != nil {
 		return nil, fmt.Errorf("the transaction is rolled back, as a statement failed: %w", failure)

@@ -13,6 +13,7 @@ import (
 	"github.com/moteql/moteql/catalog"
 	"github.com/moteql/moteql/internal/batch"
 	"github.com/moteql/moteql/internal/durable"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/storage"
 )
@@ -67,7 +68,7 @@ func Check(ctx context.Context, dir string) (lines []string, err error) {
 			if len(f.Faults) > 0 {
 				verdict = "DAMAGED"
 			}
-			lines = append(lines, fmt.Sprintf("%s: %s, %s, %s: %s", streams[i].Name, plural(f.Rows, "row"), plural(int64(f.Segments), "segment"), humanize.IBytes(uint64(f.Bytes)), verdict))
+			lines = append(lines, fmt.Sprintf("%s: %s, %s, %s: %s", streams[i].Name, literal.Count(f.Rows, "row"), literal.Count(int64(f.Segments), "segment"), humanize.IBytes(uint64(f.Bytes)), verdict))
 		}
 		for _, fault := range f.Faults {
 			err = errors.Join(err, errors.New(firstLine(fault)))

@@ -147,20 +147,9 @@ func specimens(t *testing.T, usual int, test func(d dice, s specimen) error) {
 	}
 }
 
-// withLeaves replaces the leaves of a plan, and keeps its sharing.
-func withLeaves(plan *algebra.Node, replace func(*algebra.Node) *algebra.Node) *algebra.Node {
-	done := map[*algebra.Node]*algebra.Node{}
-	for _, n := range plan.Operators() {
-		if done[n] = n.MapInputs(func(input *algebra.Node) *algebra.Node { return done[input] }); len(n.Inputs) == 0 {
-			done[n] = replace(n)
-		}
-	}
-	return done[plan]
-}
-
 // live returns the plan as it is bound for a running query.
 func live(plan *algebra.Node) *algebra.Node {
-	return withLeaves(plan, func(n *algebra.Node) *algebra.Node {
+	return plan.WithLeaves(func(n *algebra.Node) *algebra.Node {
 		scan, ok := n.Op.(*algebra.Scan)
 		if !ok || !n.Timed {
 			return n

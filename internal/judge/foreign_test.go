@@ -176,7 +176,7 @@ func (d *deployment) native(at placed.Instance) ([]tuple, error) {
 		rows, err := d.run(d.t, step.Source.Log)
 		return tuples(rows), err
 	}
-	rows, err := b.run(d.t, withLeaves(step.Plan, func(leaf *algebra.Node) *algebra.Node {
+	rows, err := b.run(d.t, step.Plan.WithLeaves(func(leaf *algebra.Node) *algebra.Node {
 		op, ok := leaf.Op.(*algebra.Receive)
 		if !ok {
 			return leaf

@@ -158,7 +158,7 @@ func sameCut(a, b []placed.Part) bool {
 func joined(parts []placed.Part) *algebra.Node {
 	whole := make([]*algebra.Node, len(parts))
 	for i, part := range parts {
-		whole[i] = withLeaves(part.Plan, func(n *algebra.Node) *algebra.Node {
+		whole[i] = part.Plan.WithLeaves(func(n *algebra.Node) *algebra.Node {
 			if r, ok := n.Op.(*algebra.Receive); ok {
 				return whole[part.Inputs[r.Input]]
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/adapters/internal/sequence"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // Compression, or a long topic on every row, lets a small message stand for any amount of memory.
@@ -64,7 +65,7 @@ func (r *rows) addSequence(format sequence.Format, name string, payload []byte) 
 func (r *rows) addAll(payload []byte, format string, read func(each func() error) error) {
 	before, size := r.out.N, 0
 	var owners []int32
-	err := scan.Guarded(func() error {
+	err := panics.Caught(func() error {
 		return read(func() error {
 			n := len(r.payload.Lines)
 			size += n * (8 + r.envelopeBytes(r.current))

@@ -2,7 +2,8 @@ package scan
 
 import (
 	"context"
-	"fmt"
+
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // Source is an input that comes in pieces which can be decoded apart.
@@ -83,7 +84,7 @@ func (r *Reader) work(w Worker) {
 			return
 		}
 		if err == nil {
-			err = Guarded(func() error { return w.Decode(q) })
+			err = panics.Caught(func() error { return w.Decode(q) })
 		}
 		q.put(&Block{last: true, err: err})
 	}
@@ -103,20 +104,10 @@ func (r *Reader) claim(w Worker, q *Queue) (bool, error) {
 	}
 	err := r.ctx.Err()
 	if err == nil {
-		err = Guarded(func() error { return w.Claim(r.ctx) })
+		err = panics.Caught(func() error { return w.Claim(r.ctx) })
 	}
 	r.exhausted = err != nil
 	return true, err
-}
-
-// Guarded keeps a panic in decoding from ending the process.
-func Guarded(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error while decoding: %v", cause)
-		}
-	}()
-	return f()
 }
 
 // nextBlock returns the next block in input order, or io.EOF.

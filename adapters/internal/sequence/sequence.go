@@ -12,6 +12,7 @@ import (
 	"github.com/moteql/moteql/adapters/internal/input"
 	"github.com/moteql/moteql/adapters/internal/scan"
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/panics"
 )
 
 // Input is a file or a message.
@@ -67,7 +68,7 @@ func (f Format) Infer(ctx context.Context, s *algebra.Source, files *input.Files
 	if err != nil {
 		return nil, err
 	}
-	err = scan.Guarded(func() (err error) {
+	err = panics.Caught(func() (err error) {
 		columns, err = f.Columns(in)
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/moteql/moteql/internal/algebra"
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/suggest"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
@@ -56,7 +57,7 @@ func (b *binder) sinks(g *syntax.Graph) (tables []table) {
 		if len(flows) > len(g.Sinks) {
 			hint += ", or combine them with Join, Merge or Union"
 		}
-		b.fail(g.Sinks[min(len(flows), len(g.Sinks)-1)].Span, "the graph has %s and %s", counted(len(flows), "output"), counted(len(g.Sinks), "sink")).WithHint(hint)
+		b.fail(g.Sinks[min(len(flows), len(g.Sinks)-1)].Span, "the graph has %s and %s", literal.Count(len(flows), "output"), literal.Count(len(g.Sinks), "sink")).WithHint(hint)
 	}
 	for i := 0; i < len(flows) && b.refuseClock(flows[i]); i++ {
 		if flows[i].node.Relation {
@@ -65,13 +66,6 @@ func (b *binder) sinks(g *syntax.Graph) (tables []table) {
 		tables = append(tables, flows[i].table())
 	}
 	return tables
-}
-
-func counted(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return strconv.Itoa(n) + " " + thing + "s"
 }
 
 // refuseClock fails on TIME, and reports whether all is well so far.
@@ -141,7 +135,7 @@ func (b *binder) aqlStep(op syntax.Operator, flows []flow) []flow {
 	case i >= 0 && own[i].combine != nil:
 		return b.marked(op, flows, func(in []flow) []flow { return []flow{own[i].combine(b, op, own[i].usage, in)} })
 	case op.Input > len(flows):
-		b.fail(op.Span, "there is no input $%d here, only %s", op.Input, counted(len(flows), "input")).
+		b.fail(op.Span, "there is no input $%d here, only %s", op.Input, literal.Count(len(flows), "input")).
 			WithHint("$n.Operator stands before the operator that combines the inputs")
 	case op.Input == 0 && len(flows) > 1:
 		b.fail(op.Name.Span, "%s takes one input, and here there are %d", name, len(flows)).

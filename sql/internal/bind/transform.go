@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/internal/algebra"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/syntax"
 )
@@ -24,7 +25,7 @@ func (b *binder) noteUse(t *meta.Transformer) {
 // transform gives the event time, and then the attributes of the transformer's type.
 func (b *binder) transform(t *meta.Transformer, op syntax.Operator, inputs []flow) flow {
 	if len(inputs) != len(t.In) {
-		b.fail(op.Name.Span, "%s takes %s, and here it has %d", t.Name, counted(len(t.In), "input"), len(inputs)).
+		b.fail(op.Name.Span, "%s takes %s, and here it has %d", t.Name, literal.Count(len(t.In), "input"), len(inputs)).
 			WithHint("its inputs are of the types " + strings.Join(t.InNames(), ", "))
 	}
 	var nodes []*algebra.Node

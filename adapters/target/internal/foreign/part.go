@@ -39,7 +39,7 @@ type Output struct {
 // Alone makes a part of one step, to try whether a target can write it.
 func Alone(step *algebra.Node) *Part {
 	part := &Part{}
-	rows := withLeaves(step, func(leaf *algebra.Node) *algebra.Node {
+	rows := step.WithLeaves(func(leaf *algebra.Node) *algebra.Node {
 		switch op := leaf.Op.(type) {
 		case *algebra.Scan:
 			return part.sample(op, op.Keep, nil)
@@ -83,7 +83,7 @@ func Assemble(p *placed.Partial, unfit func(step, rows *algebra.Node) bool) *Par
 			a.rows[i] = a.source(step)
 			continue
 		}
-		a.rows[i] = withLeaves(step.Plan, func(leaf *algebra.Node) *algebra.Node {
+		a.rows[i] = step.Plan.WithLeaves(func(leaf *algebra.Node) *algebra.Node {
 			op, ok := leaf.Op.(*algebra.Receive)
 			if !ok {
 				return leaf
@@ -156,15 +156,3 @@ func (a *assembly) list(nodes []int) string {
 
 // Quote writes a name for a comment: on one line, in characters that XML has, and without the "--" that it forbids there.
 func Quote(name string) string { return strings.ReplaceAll(strconv.Quote(name), "--", `-\x2d`) }
-
-func withLeaves(plan *algebra.Node, replace func(*algebra.Node) *algebra.Node) *algebra.Node {
-	done := map[*algebra.Node]*algebra.Node{}
-	for _, n := range plan.Operators() {
-		if len(n.Inputs) == 0 {
-			done[n] = replace(n)
-		} else {
-			done[n] = n.MapInputs(func(input *algebra.Node) *algebra.Node { return done[input] })
-		}
-	}
-	return done[plan]
-}
