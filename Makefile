@@ -1,7 +1,16 @@
 GO ?= go
 export CGO_ENABLED := 0
-# With this on every target, they all share what Go has compiled.
 export GOFLAGS := -trimpath $(shell $(GO) env GOFLAGS)
+
+# On a new machine, most of the tests' time goes into compiling libraries that they hardly run, so those are not optimised.
+# QUICK=1 compiles so for every target, which then all share one build.
+BULKY := apache/arrow-go/v18/arrow/compute goccy jackc nats-io ncruces pingcap
+QUICK_FLAGS := -gcflags=all=-dwarf=false $(foreach path,$(BULKY),'-gcflags=github.com/$(path)/...=-dwarf=false -N -l')
+ifdef QUICK
+GOFLAGS += $(QUICK_FLAGS)
+else
+test test-all docs: GOFLAGS += $(QUICK_FLAGS)
+endif
 
 VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -73,12 +82,13 @@ demo: build
 cluster-demo: build
 	examples/cluster/demo.sh
 
+# -short makes fewer random cases, and lint has go vet.
 test:
-	$(GO) test ./...
+	GOGC=400 GOMEMLIMIT=2GiB $(GO) test -short -vet=off ./...
 
 # Tests that need DuckDB, Flink, Mosquitto, PostgreSQL, git or a C compiler fail here, where `make test` would skip them.
 test-all: duckdb servers avr flink
-	FLINK_HOME="$(FLINK)" DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -timeout 20m ./...
+	FLINK_HOME="$(FLINK)" DUCKDB="$(PEER)" MOTEQL_TEST_ALL=1 $(GO) test -vet=off -timeout 20m ./...
 
 # Brings the manual's generated tables, its picture and its examples' results up to date.
 docs:
@@ -89,7 +99,7 @@ lint: $(LINT)
 	$(GO) vet ./...
 	$(LINT) run ./...
 
-# The race detector needs a C compiler. The tag turns on Arrow's own checks, and -short makes fewer random cases.
+# The race detector needs a C compiler. The tag turns on Arrow's own checks.
 race:
 	CGO_ENABLED=1 $(GO) test -race -short -tags assert ./...
 

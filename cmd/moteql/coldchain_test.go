@@ -10,13 +10,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/moteql/moteql/internal/broker"
 )
 
 // The README's commands run as they stand, but for their ports, and where the program and its files are.
 func TestColdChainExample(t *testing.T) {
-	broker.ForTest(t, broker.Options{}).Kill() // it is installed
+	needPrograms(t, "mosquitto", "mosquitto_pub")
 	dir := t.TempDir()
 	changes := []string{"bin/moteql", "moteql", "bin/coldchain.db", filepath.Join(dir, "db"), "examples/coldchain/alarm.sql", filepath.Join(dir, "alarm.sql")}
 	changes = append(changes, onFreePorts(t, "1883", "9000", "8710")...)

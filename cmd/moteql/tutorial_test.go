@@ -31,6 +31,18 @@ func startInShell(t *testing.T, dir, commands string) *bufio.Reader {
 	return bufio.NewReader(out)
 }
 
+// needPrograms skips a test for which one is missing, or under make test-all fails it.
+func needPrograms(t *testing.T, names ...string) {
+	for _, name := range names {
+		if out, _ := io.ReadAll(startInShell(t, ".", "command -v "+name)); len(out) > 0 {
+			continue
+		} else if os.Getenv("MOTEQL_TEST_ALL") == "1" {
+			t.Fatal(name, "is not installed")
+		}
+		t.Skip(name, "is not installed; make test-all installs it")
+	}
+}
+
 // onFreePorts returns pairs for a replacer.
 func onFreePorts(t *testing.T, usual ...string) (changes []string) {
 	for _, port := range usual {
@@ -57,9 +69,9 @@ func TestTutorial(t *testing.T) {
 		title, _, _ := strings.Cut(section, "\n")
 		t.Run(title, func(t *testing.T) {
 			if strings.Contains(section, "mosquitto") {
-				broker.ForTest(t, broker.Options{}).Kill() // it is installed
-			} else if _, err := exec.LookPath("cc"); strings.Contains(section, "make ") && err != nil && os.Getenv("MOTEQL_TEST_ALL") == "" {
-				t.Skip("this needs a C compiler")
+				needPrograms(t, "mosquitto", "mosquitto_pub")
+			} else if strings.Contains(section, "make ") {
+				needPrograms(t, "cc")
 			}
 			sections[i+1] = shellStep.ReplaceAllStringFunc(section, func(block string) string {
 				commands := shellStep.FindStringSubmatch(block)[1]

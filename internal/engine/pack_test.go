@@ -27,6 +27,9 @@ func packQuery(dice *rand.Rand) string {
 // Each query has a twin that joins a table of one row, and so runs alone. After every statement the two must have given the same.
 func TestQueriesInAPackGiveWhatTheyWouldAlone(t *testing.T) {
 	for seed, lateness := range []string{"0s", "4s", "30s", "0s", "1s", "9s"} {
+		if testing.Short() && seed == 2 {
+			break
+		}
 		inRig(t, true, func(r *rig) {
 			dice := rand.New(rand.NewPCG(uint64(seed), 1))
 			r.do(`CREATE STREAM s (ts TIMESTAMP, id TEXT, v DOUBLE, n INT) WITH (lateness = '` + lateness + `'); SET @limit = 30;
