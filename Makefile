@@ -4,8 +4,9 @@ export GOFLAGS := -trimpath $(shell $(GO) env GOFLAGS)
 
 # On a new machine, most of the tests' time goes into compiling libraries that they hardly run, so those are not optimised.
 # QUICK=1 compiles so for every target, which then all share one build.
-BULKY := apache/arrow-go/v18/arrow/compute goccy jackc nats-io ncruces pingcap
-QUICK_FLAGS := -gcflags=all=-dwarf=false $(foreach path,$(BULKY),'-gcflags=github.com/$(path)/...=-dwarf=false -N -l')
+BULKY := $(addprefix github.com/,andybalholm apache/arrow-go/v18/arrow dgraph-io goccy jackc nats-io ncruces pingcap prometheus) \
+	golang.org/x gonum.org google.golang.org
+QUICK_FLAGS := -gcflags=all=-dwarf=false $(foreach path,$(BULKY),'-gcflags=$(path)/...=-dwarf=false -N -l')
 ifdef QUICK
 GOFLAGS += $(QUICK_FLAGS)
 else
@@ -82,7 +83,7 @@ demo: build
 cluster-demo: build
 	examples/cluster/demo.sh
 
-# -short makes fewer random cases, and lint has go vet.
+# -short makes fewer random cases and leaves out the slowest tests, and lint has go vet.
 test:
 	GOGC=400 GOMEMLIMIT=2GiB $(GO) test -short -vet=off ./...
 

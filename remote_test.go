@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"net"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -187,7 +188,12 @@ func TestRemoteTransactions(t *testing.T) {
 	wantError(t, tx.Commit(), "rolled back")
 
 	// A client that vanishes leaves neither its rows nor its lock.
-	proxy := httptest.NewServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address}))
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address})
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Or else an early answer closes the request's body while that is being passed on, which drops the connection.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		forward.ServeHTTP(w, r)
+	}))
 	_, proxied := openRemote(t, proxy.Listener.Addr().String())
 	tx = begin(proxied)
 	proxy.CloseClientConnections()

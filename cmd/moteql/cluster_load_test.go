@@ -24,6 +24,7 @@ func (f *fleet) buildGuest(name string) {
 var sourceDir, _ = os.Getwd() // before any test leaves it
 
 func TestTransformersAreDealtOutAndShared(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	f := newFleet(t, "", "w1", "w2")
 	f.buildGuest("probe")

@@ -58,6 +58,7 @@ func (f *fleet) expectAlone(definitions string, views ...string) {
 }
 
 func TestClusterGivesOneAnswerThroughAllFaults(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	f := newFleet(t, "", "w1", "w2")
 	uplink := newLink(t, strings.TrimPrefix(f.nats, "nats://"))
@@ -122,6 +123,7 @@ func (f *fleet) expectProgress() {
 }
 
 func TestClusterOutlastsANATSServer(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	var routes []*url.URL
 	var servers []*server.Server
@@ -212,6 +214,7 @@ func TestKeyedOperatorsAreSplit(t *testing.T) {
 }
 
 func TestClusterRefusals(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	f := newFleet(t, "", "gw")
 	check(t, os.WriteFile(f.path("wrong"), []byte("barley"), 0o600))

@@ -13,6 +13,7 @@ import (
 
 // The README's commands run as they stand, but for where the program and its files are.
 func TestMotionExample(t *testing.T) {
+	takesLong(t)
 	program, err := os.Executable()
 	check(t, err)
 	dir := t.TempDir()

@@ -23,6 +23,12 @@ func untilStuck(t testing.TB) context.Context {
 	return ctx
 }
 
+func takesLong(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this waits for timeouts or compiles a transformer; make test-all runs it")
+	}
+}
+
 // process returns moteql as a command.
 func process(t testing.TB, args ...string) (cmd *exec.Cmd, stderr *strings.Builder) {
 	program, err := os.Executable()

@@ -39,6 +39,7 @@ func publishAll(t *testing.T, url string, messages int, payload func(int) string
 }
 
 func TestNoMessageIsLostWhenBrokerAndServerGoDown(t *testing.T) {
+	takesLong(t)
 	const messages, epoch = 100_000, 1767225600
 	mosquitto := broker.ForTest(t, broker.Options{Persistence: true, Unlimited: true})
 	inFreshDirectory(t)

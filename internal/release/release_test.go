@@ -57,6 +57,9 @@ func unpack(t *testing.T, archive []byte) (dir string) {
 }
 
 func TestTheArchiveRunsOutsideTheCheckout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this links and packs the program; make test-all runs it")
+	}
 	out, name := t.TempDir(), "moteql-v9.8.7-"+runtime.GOOS+"-"+runtime.GOARCH
 	t.Chdir("../..")
 	check(t, release(out, "v9.8.7", []string{runtime.GOOS + "/" + runtime.GOARCH}))
