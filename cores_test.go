@@ -22,6 +22,7 @@ func TestCoresChangeNoBitOfAnAnswer(t *testing.T) {
 		"SELECT window_end, k, sum(v), median(v) FROM s [RANGE 1min SLIDE 10s] GROUP BY k",
 		"SELECT window_end, k, sum(v), count(DISTINCT j) FROM s [SESSION 5s] GROUP BY k",
 		"SELECT k, sum(v), median(v) FROM s GROUP BY k",
+		"SELECT window_end, v * 0 AS zero, k, median(v) FROM s [TUMBLING 20s] GROUP BY zero, k",
 		"ISTREAM(SELECT window_end, k, sum(v) FROM s [RANGE 20s] GROUP BY k)",
 		"SELECT ts, k, sum(v) OVER (PARTITION BY k ORDER BY ts ROWS 5 PRECEDING), lead(v) OVER (PARTITION BY j ORDER BY ts) FROM s",
 		"SELECT window_end, k, sum(v) FROM s [RANGE 20s] GROUP BY k LIMIT 150",

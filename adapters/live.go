@@ -57,7 +57,7 @@ func findConnector(o algebra.Options, sink bool) (connector.Connector, error) {
 	name, side := o.Get("connector"), map[bool]string{true: "sinks", false: "streams"}[sink]
 	e := &algebra.OptionError{Name: "connector", Message: fmt.Sprintf("there is no connector %q for %s", name, side), Hint: importHint}
 	if names != nil {
-		e.Hint = "the connectors are " + strings.Join(names, ", ") + "\nhint: " + importHint
+		e.Hint = "the connectors are " + strings.Join(names, ", ") + "; " + importHint
 	}
 	switch c, _ := connector.Named(name); {
 	case slices.Contains(names, name):

@@ -29,11 +29,11 @@ type command struct {
 	run                        func(j job, std streams) error
 }
 
-const sessionFlags = "command db format connect token-file tls-ca"
+const sessionFlags = "db format connect token-file tls-ca"
 
 // commands starts with the one that has no name.
 var commands = []command{
-	{"moteql", "", example, sessionFlags, (*job).takeNothing, job.runStatements},
+	{"moteql", "", example, "command " + sessionFlags, (*job).takeNothing, job.runStatements},
 	{"run FILE...", "Run the files in order, in one session", "  moteql --db plant.db run define.sql report.sql",
 		sessionFlags, (*job).takeScripts, job.runStatements},
 	{"serve [FILE...]", "Run -c and the files, then keep queries running and answer over HTTP", "  moteql serve --db plant.db --cluster 127.0.0.1:4222 define.sql",
@@ -51,15 +51,14 @@ func (c command) takes(flag string) bool { return slices.Contains(strings.Fields
 
 // parse returns a job with no command if help or completions were asked for, and have been written.
 func parse(args []string, stdout io.Writer) (j job, err error) {
-	root := j.commandTree()
+	root := j.commandTree(stdout)
 	root.SetArgs(append([]string{}, args...)) // nil would stand for the process's own
-	root.SetOut(stdout)
 	root.SetErr(io.Discard)
 	err = root.Execute()
 	return j, err
 }
 
-func (j *job) commandTree() (root *cobra.Command) {
+func (j *job) commandTree(stdout io.Writer) (root *cobra.Command) {
 	cobra.EnableCommandSorting, cobra.MousetrapHelpText = false, ""
 	flags := j.allFlags()
 	for _, c := range commands {
@@ -78,10 +77,31 @@ func (j *job) commandTree() (root *cobra.Command) {
 			continue
 		}
 		root, cmd.Long, cmd.Version = cmd, about, version()
+		root.SetOut(stdout)
 		root.SetVersionTemplate("{{.Version}}\n")
 		root.SetFlagErrorFunc(flagHint)
 		root.Flags().Bool("version", false, "say what was built") // or else cobra would take -v for it
 		root.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	// Left to itself, cobra would take the word after --help for its value, and answer a wrong topic or shell with help and no error.
+	root.InitDefaultHelpFlag()
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				if topic, _, _ := root.Find(args); topic == root {
+					return j.takeNothing(args)
+				}
+				return nil
+			}
+		case "completion":
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error {
+				return errors.New("completion needs bash, zsh, fish or powershell")
+			}
+		}
 	}
 	for name, values := range flagValues {
 		for _, cmd := range append(root.Commands(), root) {
@@ -109,9 +129,7 @@ func (j *job) takeNothing(args []string) error {
 }
 
 func (j *job) takeScripts(args []string) error {
-	if j.files = args; len(j.texts) > 0 {
-		return errors.New("give either -c or run, not both")
-	} else if len(args) == 0 {
+	if j.files = args; len(args) == 0 {
 		return errors.New("run needs at least one file")
 	}
 	return nil

@@ -94,6 +94,8 @@ func flagHint(cmd *cobra.Command, err error) error {
 	}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 	switch {
+	case cmd.Flags().Lookup(name) != nil: // it had one dash
+		return fmt.Errorf("%w; did you mean --%s?", err, name)
 	case slices.Contains(others, "moteql"):
 		return fmt.Errorf("--%s does not go with %s", name, cmd.Name())
 	case others != nil:

@@ -42,7 +42,7 @@ func TestManualHasTheCommandsAndFlags(t *testing.T) {
 
 func TestHelpVersionAndCompletion(t *testing.T) {
 	for args, part := range map[string]string{
-		"version": "moteql (devel), built with go", "--version": "moteql (devel), built with go", "serve --help": "--http ADDR", "help node": "--join URL",
+		"version": "moteql (devel), built with go", "--version": "moteql (devel), built with go", "serve --help": "--http ADDR", "--help node": "--join URL",
 		"completion fish": "complete -c moteql", "__complete --format j": "jsonl", "__complete se": "serve",
 	} {
 		if status, out, _ := invoke("", strings.Fields(args)...); status != succeeded || !strings.Contains(out, part) {

@@ -62,6 +62,18 @@ func TestAClosedPipeEndsQuietly(t *testing.T) {
 	check(t, writer.Close())
 }
 
+func TestTheNewestRowOfAPipeIsAnsweredOnManyCores(t *testing.T) {
+	cmd, stderr := process(t, "-c", `SET threads = 8; CREATE STREAM s (ts TIMESTAMP, k INT) WITH (path = '-', lateness = '0s', header = true);
+		SELECT k, count(*) AS n FROM s [PARTITION BY k ROWS 2] GROUP BY k LIMIT 2`)
+	stdin, err := cmd.StdinPipe()
+	check(t, err)
+	_, err = io.WriteString(stdin, "ts,k\n2025-01-01T00:00:00Z,0\n2025-01-01T00:00:01Z,1\n")
+	check(t, err)
+	if out, err := cmd.Output(); string(out) != "k,n\n0,1\n1,1\n" {
+		t.Errorf("got %q, %v and %q", out, err, stderr)
+	}
+}
+
 func TestSignalsCancelAndCleanUp(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		cmd, stderr := process(t, "-c", "CREATE STREAM s (ts TIMESTAMP, x INT) WITH (path = '-', lateness = '0s'); COPY (SELECT * FROM s) TO 'out.csv'")

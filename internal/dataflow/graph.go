@@ -11,7 +11,7 @@ import (
 // share the operators that would do the same work. All of it happens inside the
 // calls, which must come one at a time and not from a Consumer.
 type Graph interface {
-	// InterruptAt names a context whose end interrupts the transformers of all queries, or with nil none.
+	// InterruptAt names a context whose end interrupts the transformers of all queries. It may change between calls.
 	InterruptAt(ctx context.Context)
 	// Start runs a plan on the rows fed from now on. A failure goes to the consumer.
 	Start(p Prepared, batchRows int, memoryLimit int64, consumer Consumer) Query

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -121,10 +122,21 @@ func (r *run) executeCounting(plan *algebra.Node, emit emitter, lost *losses) (e
 	}
 	if r.stats != nil {
 		env.Measure = func(n *algebra.Node, s dataflow.Stats) { r.stats[n] = s }
-	} else {
+	} else if !slices.ContainsFunc(plan.Operators(), readsPipe) {
 		plan = planner.SplitOverCores(plan, r.settings.threads)
 	}
 	return exec.Run(r.ctx, plan, env, emit)
+}
+
+// readsPipe reports whether a scan may have to wait for its next row. Copies of a section would then hold back the newest results.
+func readsPipe(n *algebra.Node) bool {
+	scan, ok := n.Op.(*algebra.Scan)
+	if !ok || !scan.Source.File() {
+		return false
+	}
+	path := scan.Source.Options.Get("path")
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.Mode().IsRegular()
 }
 
 // opener returns the function that opens sources, which several goroutines may call.

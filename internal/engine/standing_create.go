@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -82,7 +83,7 @@ func (r *run) createQuery(c meta.Bound) error {
 	if err == nil && c.FromBeginning {
 		q.pack.graph.InterruptAt(r.ctx)
 		err = p.feedHistory(q.pack.graph, view, func() bool { return !q.ended })
-		q.pack.graph.InterruptAt(nil)
+		q.pack.graph.InterruptAt(context.Background())
 	}
 	if err = cmp.Or(err, q.err); err != nil {
 		q.halt(err)

@@ -100,6 +100,12 @@ func (k *Keys) lookup(print Print, key []byte, cols []*batch.Vector, row int, ad
 		return 0
 	}
 	id := k.Values.AddRow(cols, row)
+	for i := range k.Values.Columns {
+		// Both zeros are one key, which must not show which of them came first.
+		if c := &k.Values.Columns[i]; c.Type == batch.Double && c.Floats[id] == 0 {
+			c.Floats[id] = 0
+		}
+	}
 	k.Prints = Cover(k.Prints, int(id)+1)
 	k.Prints[id], k.table[at] = print, id
 	if print.High == longMark {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/moteql/moteql/internal/batch"
+	"github.com/moteql/moteql/internal/literal"
 	"github.com/moteql/moteql/internal/meta"
 	"github.com/moteql/moteql/sql/internal/cql"
 	"github.com/moteql/moteql/sql/internal/syntax"
@@ -22,8 +23,8 @@ func (b *binder) warnOfSplitTime(s *meta.Stream, schema batch.Schema, date int) 
 	}
 	next := schema[date+1]
 	named := slices.ContainsFunc([]string{"time", "zeit", "uhrzeit", "heure", "hora"}, func(word string) bool {
-		first, _, _ := strings.Cut(strings.ReplaceAll(next.Name, "(", " "), " ")
-		return sameName(first, word)
+		first, _, _ := strings.Cut(strings.ReplaceAll(next.Name, "[", "("), "(")
+		return sameName(strings.TrimSpace(first), word)
 	})
 	if named && (next.Type == batch.Text || next.Type == batch.Duration) {
 		b.Warn(fmt.Sprintf("the event time of %s is %[2]s alone; if %[3]s has the time of day, declare the columns %[2]s TIMESTAMP, %[3]s DURATION, "+
@@ -43,15 +44,26 @@ func (b *binder) warnOfCrossedColumns(given, target batch.Schema) {
 	}
 }
 
-// warnOfOtherOptions is for IF NOT EXISTS. A path is stored in another form than it is written in, so the two are not compared.
+// warnOfOtherOptions is for IF NOT EXISTS.
 func (b *binder) warnOfOtherOptions(old *meta.Stream, written *syntax.Create) {
-	options := optionsOf(written.Options)
+	options, fix := optionsOf(written.Options), "CREATE OR REPLACE"
+	if old.Kind == "stream" && old.Fed() {
+		fix = "ALTER STREAM"
+	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		if has := old.Options[name]; !slices.Equal(has, options[name]) && (len(has) != 1 || !filepath.IsAbs(has[0])) {
-			b.Warn(fmt.Sprintf("%s exists with another %s, which IF NOT EXISTS leaves as it is; use ALTER STREAM or CREATE OR REPLACE", old.Name, name))
+		if !slices.EqualFunc(old.Options[name], options[name], sameValue) {
+			b.Warn(fmt.Sprintf("%s exists with another %s, which IF NOT EXISTS leaves as it is; %s changes options", old.Name, name, fix))
 			return
 		}
 	}
+}
+
+// sameValue allows for a path that has been made absolute, and for a duration in other units.
+func sameValue(stored, written string) bool {
+	a, aErr := literal.ParseDuration(stored)
+	b, bErr := literal.ParseDuration(written)
+	return stored == written || aErr == nil && bErr == nil && a == b ||
+		filepath.IsAbs(stored) && strings.HasSuffix(stored, strings.TrimLeft(filepath.Clean(written), `./\`))
 }
 
 // quotedColumn returns a hint if an aggregate's argument is a column's name in single quotes.
