@@ -83,6 +83,18 @@ func (j *job) commandTree(stdout io.Writer) (root *cobra.Command) {
 		root.Flags().Bool("version", false, "say what was built") // or else cobra would take -v for it
 		root.ValidArgsFunction = cobra.NoFileCompletions
 	}
+	j.addHelp(root)
+	for name, values := range flagValues {
+		for _, cmd := range append(root.Commands(), root) {
+			// This fails for a command without the flag, and for all but the first with it.
+			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+		}
+	}
+	return root
+}
+
+// addHelp adds cobra's own commands.
+func (j *job) addHelp(root *cobra.Command) {
 	// Left to itself, cobra would take the word after --help for its value, and answer a wrong topic or shell with help and no error.
 	root.InitDefaultHelpFlag()
 	root.InitDefaultHelpCmd()
@@ -103,13 +115,6 @@ func (j *job) commandTree(stdout io.Writer) (root *cobra.Command) {
 			}
 		}
 	}
-	for name, values := range flagValues {
-		for _, cmd := range append(root.Commands(), root) {
-			// This fails for a command without the flag, and for all but the first with it.
-			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-		}
-	}
-	return root
 }
 
 func (j *job) takeNothing(args []string) error {

@@ -69,10 +69,11 @@ func (r *run) createQuery(c meta.Bound) error {
 		return r.awaitConnected(sources, false)
 	}
 	qs.mu.Lock()
-	if err = admit(); err == nil {
+	err = admit()
+	qs.mu.Unlock()
+	if err == nil {
 		r.warnOfHistory(c, p, insert.Stream)
 	}
-	qs.mu.Unlock()
 	if err = cmp.Or(err, p.updateVariables()); err == nil {
 		err = q.begin(p, insert, view.Position())
 	}

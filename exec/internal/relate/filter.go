@@ -26,6 +26,14 @@ func (p *passing) pushSelected(b *batch.Batch, sel []int32) error {
 	return p.out.Push(&p.view)
 }
 
+// pushWith passes on b with one more column.
+func (p *passing) pushWith(b *batch.Batch, column *batch.Vector) error {
+	cols := append(append(p.view.Cols[:0], b.Cols...), column)
+	p.view = *b
+	p.view.Cols = cols
+	return p.out.Push(&p.view)
+}
+
 type filter struct {
 	passing
 	flow.Stateless

@@ -24,10 +24,7 @@ func (n *number) Push(_ int, b *batch.Batch) error {
 		numbers[i] = first + int64(i)
 	}
 	n.next += int64(b.N)
-	cols := append(append(n.view.Cols[:0], b.Cols...), n.numbers)
-	n.view = *b
-	n.view.Cols = cols
-	return n.out.Push(&n.view)
+	return n.pushWith(b, n.numbers)
 }
 
 func (n *number) State(c *state.Codec) { state.Keep(c, &n.next) }

@@ -27,8 +27,5 @@ func (s *share) Push(_ int, b *batch.Batch) error {
 	}
 	s.shares.Resize(b.N)
 	state.Deal(s.shares.Ints, keys, s.of)
-	cols := append(append(s.view.Cols[:0], b.Cols...), s.shares)
-	s.view = *b
-	s.view.Cols = cols
-	return s.out.Push(&s.view)
+	return s.pushWith(b, s.shares)
 }
